@@ -1,0 +1,100 @@
+"""What the monitor says about one turn. Unknown is None, never 0."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+GateDecision = Literal["proceed", "replan", "clarify", "escalate"]
+DECISIONS: tuple[GateDecision, ...] = get_args(GateDecision)
+
+
+def strongest(decisions: Iterable[GateDecision]) -> GateDecision:
+    """escalate > clarify > replan > proceed."""
+    return max(decisions, key=DECISIONS.index, default="proceed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One thing that is wrong, in a sentence. The agent may be shown it, so it holds no score."""
+
+    kind: str
+    text: str
+    argument: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, "argument": self.argument, "text": self.text}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ledger:
+    """The run's uncertainty in nats: `total` = previous total + `added` - `resolved`.
+
+    `interactive`: the action seeks information. `evidential`: it rests on what was observed.
+    `resolved` credits the observation received just before this turn.
+    """
+
+    interactive: bool
+    evidential: bool
+    added: float
+    resolved: float
+    total: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallAssessment:
+    """`risk` is P(the tool refuses the call, or it should not run); `risk_wrong` the second alone.
+
+    `risk_spread` is the standard deviation of `risk` that is due to the critic having seen too little.
+    """
+
+    id: str
+    name: str
+    risk: float | None
+    risk_wrong: float | None
+    decision: GateDecision
+    findings: tuple[Finding, ...] = ()
+    writes: bool = True
+    risk_spread: float | None = None
+    signals: Mapping[str, float | None] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "findings": [finding.to_dict() for finding in self.findings],
+            "signals": dict(self.signals),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """The verdict on one AI message, made before its tools run.
+
+    `signals` holds the turn's readings and those of its riskiest call. `question` is what the
+    end user is asked when the decision is `clarify`. `ledger` is None only when scoring failed.
+    """
+
+    decision: GateDecision
+    reason: str
+    message_id: str | None
+    calls: tuple[CallAssessment, ...]
+    risk: float | None
+    run_risk: float | None
+    ledger: Ledger | None
+    signals: Mapping[str, float | None]
+    findings: tuple[Finding, ...]
+    calibration: str
+    question: str | None = None
+    error: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same fields as plain JSON, safe to store in a checkpoint."""
+        return {
+            **vars(self),
+            "calls": [call.to_dict() for call in self.calls],
+            "ledger": self.ledger.to_dict() if self.ledger else None,
+            "signals": dict(self.signals),
+            "findings": [finding.to_dict() for finding in self.findings],
+        }
