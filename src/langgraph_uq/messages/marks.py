@@ -1,0 +1,55 @@
+"""Marks that tell our own messages from the user's, the agent's and the tools'.
+
+A mark is the `mark` entry of a message's `uq` dict, which LangChain keeps in
+`additional_kwargs` and sends to no provider. Marks are stored in checkpoints and
+logs, so a name here never changes.
+"""
+
+from typing import Final
+
+# Answers to calls that did not run.
+REPLANNED: Final = "replanned"
+CLARIFYING: Final = "clarifying"
+REJECTED: Final = "rejected"
+SUPERSEDED: Final = "superseded"
+DROPPED: Final = "dropped"
+STOPPED: Final = "stopped"
+# A reviewer's text in place of a tool's result.
+RESPONDED: Final = "responded"
+
+# AI messages that the agent did not write.
+QUESTION: Final = "question"
+NOTICE: Final = "notice"
+REISSUED: Final = "reissued"
+
+# Messages in the user's role that do not start a new request.
+ANSWER: Final = "answer"
+SUMMARY: Final = "summary"
+BRIEF: Final = "brief"
+
+# Providers drop a tool message's status, so the text says that nothing ran. The
+# opening also gives the mark back when a conversion has stripped it.
+HOLD_OPENINGS: Final[dict[str, str]] = {
+    REPLANNED: "This call was not executed. Read why, then try again.",
+    CLARIFYING: "This call was not executed. The user is being asked for more information first.",
+    REJECTED: "This call was not executed. A reviewer rejected it, so do not try it again.",
+    SUPERSEDED: "This call was not executed here. It is made again below, as the reviewer left it.",
+    DROPPED: "This call was not executed. The conversation moved on before it was cleared.",
+    STOPPED: "This call was not executed. It could not be cleared.",
+}
+
+MARKS_BY_ROLE: Final[dict[str, frozenset[str]]] = {
+    "tool": frozenset({*HOLD_OPENINGS, RESPONDED}),
+    "assistant": frozenset({QUESTION, NOTICE, REISSUED, SUMMARY}),
+    "user": frozenset({ANSWER, SUMMARY, BRIEF}),
+    "system": frozenset({SUMMARY}),
+}
+
+_LANGCHAIN_REJECTION = "User rejected the tool call"
+
+
+def hold_mark_in(text: str) -> str | None:
+    """The mark that an unmarked tool message's text implies."""
+    if text.startswith("This call was not executed"):
+        return next((mark for mark, opening in HOLD_OPENINGS.items() if text.startswith(opening)), None)
+    return REJECTED if text.startswith(_LANGCHAIN_REJECTION) else None

@@ -1,0 +1,186 @@
+"""The one shape in which scoring reads a message."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.messages import marks
+from langgraph_uq.messages.chat import role_of, to_chat
+
+# Calls are read from `tool_calls`; these blocks repeat them.
+_CALL_BLOCKS = {"tool_use", "tool_call", "function_call", "invalid_tool_call", "tool_call_chunk"}
+_SUMMARY_OPENING = re.compile(
+    r"\s*(?:(?:here|this) is a )?summary of (?:the )?(?:earlier |previous |prior )?conversation", re.I
+)
+_AGENT_NAME = re.compile(r"supervisor|orchestrator|planner|coordinator|(?:^|[\W_])agent(?:$|[\W_])", re.I)
+
+
+def _whole_as_int(literal: str) -> float | int:
+    number = float(literal)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+_KEY_DECODER = json.JSONDecoder(parse_float=_whole_as_int)
+_KEY_ENCODER = json.JSONEncoder(sort_keys=True, ensure_ascii=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A tool call. `args` is None when `arguments` is not a JSON object."""
+
+    id: str
+    name: str
+    arguments: str
+    args: Mapping[str, Any] | None
+    key: str
+    """Equal for the same tool and arguments, whatever their order or spacing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: str
+    text: str
+    calls: tuple[Call, ...] = ()
+    call_id: str | None = None
+    is_error: bool = False
+    name: str | None = None
+    id: str | None = None
+    mark: str | None = None
+    uq: Mapping[str, Any] | None = None
+    digest: bytes = b""
+    """Equal for messages that say and do the same, whatever their ids."""
+
+    @property
+    def by_agent(self) -> bool:
+        return self.role == "assistant" and self.mark is None
+
+    @property
+    def by_user(self) -> bool:
+        """A person's own words, as opposed to a summary or another agent's brief."""
+        return self.role == "user" and self.mark in (None, marks.ANSWER)
+
+    def extra(self, key: str) -> Any:
+        return self.uq.get(key) if self.uq else None
+
+
+def parse_messages(messages: Iterable[object]) -> list[Message]:
+    if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
+        raise InputError(f"messages must be a list, got {type(messages).__name__}")
+    parsed = []
+    for index, message in enumerate(messages):
+        try:
+            parsed.append(parse_message(message))
+        except InputError as error:
+            raise InputError(f"message {index}: {error}") from None
+    return parsed
+
+
+def parse_message(message: object) -> Message:
+    if isinstance(message, Message):
+        return message
+    chat = to_chat(message)
+    if "role" not in chat and "type" not in chat:
+        raise InputError("it has no role")
+    role = role_of(chat.get("role") or chat.get("type"))
+    uq = dict(chat["uq"]) if isinstance(chat.get("uq"), Mapping) else {}
+    if chat.get("logprobs"):
+        uq.setdefault("logprobs", chat["logprobs"])
+    text = _text_of(chat.get("content"))
+    calls = _calls_of(chat, uq) if role == "assistant" else ()
+    name = _optional_text(chat.get("name"))
+    call_id = _optional_text(chat.get("tool_call_id"))
+    is_error = "error" in (uq.get("status"), chat.get("status"))
+    mark = _mark_of(role, text, name, uq)
+    facts = (role, call_id, is_error, mark, [(call.id, call.key) for call in calls])
+    digest = hashlib.blake2b(repr(facts).encode(), digest_size=16)
+    digest.update(text.encode(errors="surrogatepass"))
+    return Message(
+        role=role,
+        text=text,
+        calls=calls,
+        call_id=call_id,
+        is_error=is_error,
+        name=name,
+        id=_optional_text(uq.get("id", chat.get("id"))),
+        mark=mark,
+        uq=uq or None,
+        digest=digest.digest(),
+    )
+
+
+def _optional_text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _mark_of(role: str, text: str, name: str | None, uq: Mapping[str, Any]) -> str | None:
+    mark = uq.get("mark")
+    if isinstance(mark, str) and mark in marks.MARKS_BY_ROLE[role]:
+        return mark
+    if role == "tool":
+        return marks.hold_mark_in(text)
+    if role != "assistant" and _SUMMARY_OPENING.match(text):
+        return marks.SUMMARY
+    if role == "user" and name and _AGENT_NAME.search(name):
+        return marks.BRIEF
+    return None
+
+
+def _text_of(content: object) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    if isinstance(content, list) and all(_is_block(block) for block in content):
+        return "\n".join(text for block in content if (text := _block_text(block)))
+    return json.dumps(content, ensure_ascii=False, default=str)
+
+
+def _is_block(block: object) -> bool:
+    return isinstance(block, str) or (isinstance(block, Mapping) and "type" in block)
+
+
+def _block_text(block: str | Mapping[str, Any]) -> str:
+    if isinstance(block, str):
+        return block
+    kind = str(block["type"])
+    for key in ("text", "thinking", "reasoning", "refusal"):
+        if isinstance(block.get(key), str):
+            return str(block[key])
+    if kind in _CALL_BLOCKS or "reasoning" in kind or "thinking" in kind:
+        return ""
+    if any(medium in kind for medium in ("image", "audio", "video", "file", "document")):
+        return f"[{kind}]"
+    return json.dumps(block, ensure_ascii=False, default=str)
+
+
+def _calls_of(chat: Mapping[str, Any], uq: Mapping[str, Any]) -> tuple[Call, ...]:
+    listed = chat.get("tool_calls") or []
+    if not isinstance(listed, list | tuple):
+        raise InputError("tool_calls must be a list")
+    invalid = uq.get("invalid_calls")
+    valid = len(listed) - (invalid if isinstance(invalid, int) else 0)
+    calls = [_call_of(call, readable=position < valid) for position, call in enumerate(listed)]
+    calls += [_call_of(call, readable=False) for call in chat.get("invalid_tool_calls") or ()]
+    return tuple(calls)
+
+
+def _call_of(call: object, *, readable: bool) -> Call:
+    function = call.get("function", call) if isinstance(call, Mapping) else None
+    if not isinstance(call, Mapping) or not isinstance(function, Mapping):
+        raise InputError("a tool call must be an object with a name and arguments")
+    name = str(function.get("name") or "")
+    given = function.get("arguments", function.get("args"))
+    if given is None:
+        given = ""
+    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False, default=str)
+    args, canonical = None, arguments
+    try:
+        decoded = _KEY_DECODER.decode(arguments.strip() or "{}")
+        if readable and isinstance(decoded, dict):
+            args, canonical = decoded, _KEY_ENCODER.encode(decoded)
+    except (ValueError, RecursionError):
+        pass
+    separator = "?" if args is None else ":"
+    return Call(str(call.get("id") or ""), name, arguments, args, f"{name}{separator}{canonical}")

@@ -1,0 +1,6 @@
+"""The run format: reading it, and appending to it."""
+
+from langgraph_uq.traces.reader import read_runs
+from langgraph_uq.traces.run import FORMAT_VERSION, Label, Run, as_run
+
+__all__ = ["FORMAT_VERSION", "Label", "Run", "as_run", "read_runs"]

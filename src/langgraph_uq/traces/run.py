@@ -1,0 +1,130 @@
+"""One agent's conversation with its labels."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, cast, get_args
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.messages import Call, Message, marks, parse_messages
+from langgraph_uq.trajectory import Tool, read_tool
+from langgraph_uq.trajectory.results import read_result
+
+FORMAT_VERSION = 1
+
+Label = Literal["ok", "error", "wrong"]
+LABELS: tuple[Label, ...] = get_args(Label)
+REVIEW_LABELS: dict[str, Label] = {"approve": "ok", "edit": "wrong", "reject": "wrong"}
+
+
+@dataclass(kw_only=True)
+class Run:
+    id: str
+    messages: list[Message]
+    tools: list[Tool] | None = None
+    task: str | None = None
+    group: str | None = None
+    agent: str | None = None
+    domain: str | None = None
+    thread: str | None = None
+    time: str | None = None
+    success: bool | None = None
+    labels: dict[str, Label] = field(default_factory=dict)
+
+    @property
+    def fold_key(self) -> str:
+        """Runs that share this are never split across folds."""
+        return self.group or self.task or self.thread or self.id
+
+    def labelled_calls(self) -> Iterator[tuple[int, int, Label | None, bool]]:
+        """For each of the agent's calls: message index, position, label, and whether it was given.
+
+        A label that was not given is read from the answer: a reviewer's verdict, an error, or "ok"
+        for a call that ran without one. A call that we held, or that has no answer, has none.
+        """
+        for index, message in enumerate(self.messages):
+            if not message.by_agent:
+                continue
+            answers = self._answers_after(index)
+            for position, call in enumerate(message.calls):
+                answer = next((a for a in answers if a.call_id in (call.id, None)), None)
+                if answer:
+                    answers.remove(answer)
+                given = self.labels.get(call.id) or _review_label(answer)
+                yield index, position, given or _outcome_label(call, answer), given is not None
+
+    def _answers_after(self, index: int) -> list[Message]:
+        end = index + 1
+        while end < len(self.messages) and self.messages[end].role != "assistant":
+            end += 1
+        return [message for message in self.messages[index + 1 : end] if message.role == "tool"]
+
+
+def _review_label(answer: Message | None) -> Label | None:
+    if answer is None:
+        return None
+    return "wrong" if answer.mark == marks.REJECTED else REVIEW_LABELS.get(str(answer.extra("review")))
+
+
+def _outcome_label(call: Call, answer: Message | None) -> Label | None:
+    if answer is None or answer.mark is not None:
+        return None
+    return "error" if read_result(answer, call).outcome == "error" else "ok"
+
+
+def as_run(record: object, default_id: str) -> Run:
+    """Check one record of the run format. A record of outcomes alone gives a run with no messages."""
+    if isinstance(record, Run):
+        return record
+    if not isinstance(record, Mapping):
+        raise InputError(f'expected an object with "messages", got {type(record).__name__}')
+    _check_version(record.get("version"))
+    messages = record.get("messages")
+    is_update = "id" in record and not {"success", "labels", "status"}.isdisjoint(record)
+    if messages is None and not is_update:
+        raise InputError('"messages" is missing')
+    if messages is not None and not isinstance(messages, list | tuple):
+        raise InputError('"messages" must be a list')
+    tools = record.get("tools")
+    if tools is not None and not isinstance(tools, list | tuple):
+        raise InputError('"tools" must be a list')
+    names = {key: _name(record, key) for key in ("task", "group", "agent", "domain", "thread", "time")}
+    return Run(
+        id=_name(record, "id") or default_id,
+        messages=parse_messages(messages or ()),
+        tools=[read_tool(tool) for tool in tools] if tools else None,
+        success=checked_success(record.get("success")),
+        labels=checked_labels(record.get("labels")),
+        **names,
+    )
+
+
+def _check_version(version: object) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"run format {version} is newer than this release reads: upgrade langgraph-uq")
+    if version is not None and str(version) not in ("1", "1.0"):
+        raise InputError(f'"version" must be {FORMAT_VERSION}, got {str(version)[:20]!r}')
+
+
+def _name(record: Mapping[str, Any], key: str) -> str | None:
+    return None if record.get(key) in (None, "") else str(record[key])
+
+
+def checked_success(success: object) -> bool | None:
+    if success is None or success == "":
+        return None
+    word = str(success).strip().lower()
+    if word not in ("true", "yes", "1", "1.0", "false", "no", "0", "0.0"):
+        raise InputError(f'"success" must be true or false, got {str(success)[:20]!r}')
+    return word in ("true", "yes", "1", "1.0")
+
+
+def checked_labels(labels: object) -> dict[str, Label]:
+    if labels is None:
+        return {}
+    if not isinstance(labels, Mapping):
+        raise InputError('"labels" must map call ids to "ok", "error" or "wrong"')
+    checked = {str(key): str(label).strip().lower() for key, label in labels.items() if label is not None}
+    for call_id, label in checked.items():
+        if label not in LABELS:
+            raise InputError(f'call {call_id[:40]!r} has label {label[:20]!r}: use "ok", "error" or "wrong"')
+    return cast("dict[str, Label]", checked)

@@ -1,0 +1,169 @@
+"""An index of where each value was seen.
+
+Only system text, the user's words and successful tool results go in, so a value
+cannot become grounded by being repeated.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from langgraph_uq.trajectory import dates, numbers, text
+from langgraph_uq.trajectory.values import Value
+
+Source = Literal["system", "user", "tool"]
+
+_FILE_ENDING = re.compile(r"(?<=\d)\.[a-z]{2,4}$")
+_PHONE = re.compile(r"(?<![\w-])\(?\d[\d ().-]{5,24}\d(?![\w-])")
+_SHORT_PREFIX = re.compile(r"[a-z]{1,3}(\d{4,})$")
+_LOCAL_NUMBER_DIGITS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """The messages that hold a value. `inferred` means only that it follows from what they hold."""
+
+    messages: tuple[int, ...] = ()
+    sources: frozenset[Source] = frozenset()
+    inferred: bool = False
+
+    @property
+    def absent(self) -> bool:
+        return not self.messages and not self.inferred
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One message's text, as the keys by which it can be found."""
+
+    keys: frozenset[Hashable]
+    amounts: tuple[float, ...]
+    words: frozenset[str]
+    relative_dates: bool
+
+
+def read_document(raw: str, *, by_person: bool) -> Document:
+    """People write values in many ways, so their text gets the slower, looser reading."""
+    folded = text.fold(raw)
+    listed = text.tokens(folded)
+    keys: set[Hashable] = set(listed)
+    keys.update([_FILE_ENDING.sub("", token) for token in set(listed) if "." in token])
+    keys.update(("sounds", consonants) for consonants in text.foreign_skeletons(raw))
+    for phone in set(_PHONE.findall(folded)):
+        if not phone.isdigit() and len(digits := re.sub(r"\D", "", phone)) >= 7:
+            keys.update((digits, digits[-_LOCAL_NUMBER_DIGITS:]))
+    if by_person:
+        # "A 1001" and "ab 12 34"
+        pairs = list(zip(listed, listed[1:], [*listed[2:], ""], strict=False))
+        keys.update(a + b for a, b, _ in pairs if b[0].isdigit() and a.isalpha())
+        keys.update(a + b + c for a, b, c in pairs if b[0].isdigit() and a.isalpha())
+    amounts = numbers.amounts_in(folded) if by_person else numbers.numerals_in(folded)
+    keys.update(amounts)
+    for year, month, day in dates.dates_in(folded) if by_person or len(raw) < 600 else dates.iso_dates_in(folded):
+        keys.update(((year, month, day), (month, day)))
+    return Document(
+        keys=frozenset(keys),
+        amounts=tuple(sorted(amounts)),
+        words=frozenset(text.content_words(folded)),
+        relative_dates=by_person and dates.speaks_of_relative_date(folded),
+    )
+
+
+@lru_cache(maxsize=16)
+def _read_system(raw: str) -> Document:
+    return read_document(raw, by_person=True)
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self._messages: defaultdict[Hashable, list[int]] = defaultdict(list)
+        self._sources: dict[int, Source] = {}
+        self._relative_dates = False
+        self.documents: dict[int, Document] = {}
+        self.words: dict[Source, set[str]] = {"system": set(), "user": set(), "tool": set()}
+        self.amounts: list[float] = []
+        """Those of users and tools, oldest first."""
+
+    def add(self, index: int, source: Source, raw: str) -> int:
+        """Index a message, and return how many of its keys are new."""
+        document = _read_system(raw) if source == "system" else read_document(raw, by_person=source == "user")
+        known = len(self._messages)
+        for key in document.keys:
+            self._messages[key].append(index)
+        self._sources[index] = source
+        self.documents[index] = document
+        self.words[source] |= document.words
+        if source != "system":
+            self.amounts += document.amounts
+            self._relative_dates |= document.relative_dates
+        return len(self._messages) - known
+
+    def find(self, value: Value) -> Seen:
+        if value.kind == "identifier":
+            return self.find_identifier(value.text)
+        if value.kind == "number":
+            return self.find_amount(numbers.as_number(value.raw))
+        if value.kind == "date":
+            return self._find_date(value.text)
+        return self._find_name(value.text)
+
+    def find_identifier(self, identifier: str) -> Seen:
+        parts = text.tokens(text.fold(identifier))
+        found = self._holding_all(parts) or self._messages.get("".join(parts))
+        if not found and _PHONE.fullmatch(identifier.lstrip("+")):
+            digits = re.sub(r"\D", "", identifier)
+            found = self._messages.get(digits)
+            if not found and identifier.startswith("+"):
+                found = self._messages.get(digits[-_LOCAL_NUMBER_DIGITS:])
+        if found:
+            return self._seen(found)
+        # The user gave the digits, and the agent added the prefix that the tool wants.
+        prefixed = _SHORT_PREFIX.match("".join(parts))
+        return Seen(inferred=bool(prefixed and "user" in self._seen(self._messages.get(prefixed[1])).sources))
+
+    def find_amount(self, amount: float | None) -> Seen:
+        if amount is None:
+            return Seen()
+        key = numbers.amount_key(amount)
+        if found := self._messages.get(key):
+            return self._seen(found)
+        return Seen(inferred=key in (0, 1) or numbers.derivable(key, dict.fromkeys(self.amounts[-200:])))
+
+    def _find_date(self, written: str) -> Seen:
+        meanings = dates.dates_in(text.fold(written))
+        keys = [key for year, month, day in meanings for key in ((year, month, day), (None, month, day))]
+        if found := sorted({index for key in keys for index in self._messages.get(key, ())}):
+            return self._seen(found)
+        return Seen(inferred=self._relative_dates)
+
+    def _find_name(self, name: str) -> Seen:
+        folded = text.fold(name)
+        if found := self._holding_all(text.tokens(folded)):
+            return self._seen(found)
+        wanted = text.content_words(folded)
+        sounds = text.foreign_skeletons(name)
+        for index, document in reversed(self.documents.items()):
+            if wanted and all(self._holds_word(document, word, sounds) for word in wanted):
+                return self._seen([index])
+        return Seen(inferred=all(any(word in seen for seen in self.words.values()) for word in wanted))
+
+    @staticmethod
+    def _holds_word(document: Document, word: str, foreign: set[str]) -> bool:
+        if word in document.words:
+            return True
+        consonants = text.skeleton(word)
+        if ("sounds", consonants) in document.keys:
+            return True
+        return consonants in foreign and any(text.skeleton(other) == consonants for other in document.words)
+
+    def _holding_all(self, keys: list[str]) -> list[int]:
+        if len(keys) < 2:
+            return self._messages.get(keys[0], []) if keys else []
+        return sorted(set.intersection(*(set(self._messages.get(key, ())) for key in keys)))
+
+    def _seen(self, indexes: Iterable[int] | None) -> Seen:
+        found = tuple(indexes or ())
+        return Seen(found, frozenset(self._sources[index] for index in found))

@@ -1,0 +1,46 @@
+"""What kind of thing was said: a question, an agreement, a non-answer. The cues are English."""
+
+import re
+
+_ASKS = re.compile(
+    r"\?|[？؟]|\b(?:please (?:provide|confirm|share|tell|give|send|specify|choose|let me know|reply)"
+    r"|(?:i|i'll|i will) (?:also |first )?need (?:your|to know|the following|you to)|let me know (?:which|what))\b",
+    re.I,
+)
+_NON_ANSWER = re.compile(
+    r"\b(?:(?:do ?n[o']t|do not|can ?n?[o']t) (?:really |quite )?(?:know|remember|recall|have|find)"
+    r"|not (?:really |quite )?sure|no idea|no clue|dunno|i forg[eo]t|whatever)\b",
+    re.I,
+)
+_AGREES = re.compile(
+    r"\W*(?:yes|yeah|yep|yup|sure|correct|confirm(?:ed)?|ok(?:ay)?|absolutely|definitely|exactly|perfect"
+    r"|s[ií]|oui|ja|sim|да)\b|.*?\b(?:go ahead|please proceed|i confirm|do it|sounds (?:good|great|right)"
+    r"|that(?:'s| is) (?:correct|right|fine)|let's (?:proceed|go)|yes)\b",
+    re.I | re.S,
+)
+# Nobody opens a conversation this way.
+_CONTINUES = re.compile(
+    r"\W*(?:yes|yeah|yep|correct|confirmed|go ahead|of course|sure[,.!]|no[,.!]|actually,|oh,|also,|great[,.!]"
+    r"|perfect[,.!]|that(?:'s| is| works| sounds)|thanks? (?:you )?(?:so much )?for (?!your time))",
+    re.I,
+)
+
+
+def _plain(text: str) -> str:
+    return text[:4000].replace("’", "'")
+
+
+def asks(text: str) -> bool:
+    return _ASKS.search(_plain(text[-4000:])) is not None
+
+
+def is_non_answer(text: str) -> bool:
+    return not text.strip() or _NON_ANSWER.search(_plain(text)) is not None
+
+
+def agrees(text: str) -> bool:
+    return _AGREES.match(_plain(text)) is not None
+
+
+def continues_a_conversation(text: str) -> bool:
+    return _CONTINUES.match(_plain(text)) is not None

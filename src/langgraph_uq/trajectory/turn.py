@@ -1,0 +1,91 @@
+"""One AI message with all that came before it: the single input of every signal."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from langgraph_uq.messages import Message
+from langgraph_uq.trajectory import text
+from langgraph_uq.trajectory.evidence import Seen
+from langgraph_uq.trajectory.history import History, PastCall
+from langgraph_uq.trajectory.tools import Tool
+from langgraph_uq.trajectory.values import Value, values_of
+
+
+@dataclass(frozen=True, eq=False)
+class ProposedCall:
+    """A call that has not run. `args` is empty when `readable` is False.
+
+    `id` is unique within the turn, even where the model repeated one.
+    """
+
+    id: str
+    name: str
+    args: Mapping[str, Any]
+    arguments: str
+    key: str
+    readable: bool
+    tool: Tool
+    history: History
+
+    @property
+    def writes(self) -> bool:
+        return self.tool.writes
+
+    @cached_property
+    def values(self) -> tuple[Value, ...]:
+        return tuple(values_of(self.args, self.tool.schema))
+
+    @cached_property
+    def seen(self) -> tuple[tuple[Value, Seen], ...]:
+        """Each value that ought to come from somewhere, with where it was seen."""
+        find = self.history.evidence.find
+        return tuple((value, find(value)) for value in self.values if value.kind not in ("prose", "choice"))
+
+    @cached_property
+    def identifiers(self) -> tuple[Value, ...]:
+        return tuple(value for value in self.values if value.kind == "identifier")
+
+
+class Turn:
+    """Valid only during `measure`: the history grows once the turn is scored."""
+
+    def __init__(self, history: History, message: Message, *, samples: Sequence[Message] = ()) -> None:
+        self.history = history
+        self.message = message
+        self.samples = tuple(samples)
+        calls: list[ProposedCall] = []
+        taken: set[str] = set()
+        for position, call in enumerate(message.calls):
+            call_id = call.id if call.id and call.id not in taken else f"{call.id}#{position}"
+            taken.add(call_id)
+            readable = call.args is not None
+            tool = history.toolbox.get(call.name)
+            calls.append(
+                ProposedCall(call_id, call.name, call.args or {}, call.arguments, call.key, readable, tool, history)
+            )
+        self.calls = tuple(calls)
+
+    @property
+    def text(self) -> str:
+        """What the agent wrote beside its calls."""
+        return self.message.text
+
+    @property
+    def step(self) -> int:
+        """How many turns the agent has taken before this one."""
+        return len(self.history.agent_messages)
+
+    @cached_property
+    def executed_calls(self) -> list[PastCall]:
+        return [past for past in self.history.calls if past.executed]
+
+    @cached_property
+    def folded(self) -> str:
+        return text.fold(self.text)
+
+    @cached_property
+    def last_user_text(self) -> str:
+        history = self.history
+        return history.messages[history.user_messages[-1]].text if history.user_messages else ""

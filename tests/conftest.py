@@ -1,0 +1,74 @@
+import os
+import socket
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from langgraph_uq import DraftError, DraftModel, Monitor
+from langgraph_uq.draft import DEFAULT_DRAFT
+from langgraph_uq.draft.export import export
+from langgraph_uq.traces import read_runs
+from tests.support.shop import TOOLS
+from tests.support.tiny_llama import write_tiny_llama
+
+ROOT = Path(__file__).parent.parent
+
+
+def _missing(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"{reason}; CI must provide it")
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def missing():
+    """Skip for want of something, except in CI."""
+    return _missing
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("LANGGRAPH_UQ_DATA", ROOT.parent / "shared" / "data"))
+    if not (folder / "retail.jsonl.gz").exists():
+        _missing(f"no labelled runs in {folder}: set LANGGRAPH_UQ_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_runs(data):
+    return cache(lambda domain: read_runs(data / f"{domain}.jsonl.gz"))
+
+
+@pytest.fixture(scope="session")
+def real_draft():
+    try:
+        export(DEFAULT_DRAFT)
+    except DraftError as error:
+        _missing(str(error))
+    return DEFAULT_DRAFT
+
+
+@pytest.fixture(scope="session")
+def tiny_source(tmp_path_factory):
+    return write_tiny_llama(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def tiny_draft(tiny_source, tmp_path_factory):
+    folder = export(tiny_source, output=tmp_path_factory.mktemp("exports") / "tiny").folder
+    return DraftModel(folder, window=512)
+
+
+@pytest.fixture
+def monitor():
+    return Monitor(tools=TOOLS)
+
+
+@pytest.fixture
+def no_network(monkeypatch):
+    def refuse(*args, **kwargs):
+        pytest.fail("something tried to use the network")
+
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
