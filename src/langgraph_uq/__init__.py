@@ -1,0 +1,83 @@
+"""Tells a LangGraph agent when it is about to go wrong."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from langgraph_uq.assessment import Assessment, CallAssessment, Finding, GateDecision, Ledger
+    from langgraph_uq.callbacks import UQCallbackHandler
+    from langgraph_uq.draft import DraftModel
+    from langgraph_uq.errors import DraftError, GateError, InputError
+    from langgraph_uq.monitor import Monitor
+    from langgraph_uq.nodes import (
+        ClarifyNode,
+        EscalateNode,
+        ReplanNode,
+        UQNode,
+        UQState,
+        add_uncertainty_gate,
+        as_brief,
+        repair_history,
+        route_on_uncertainty,
+    )
+    from langgraph_uq.nodes.middleware import UQMiddleware as UQMiddleware
+    from langgraph_uq.policy import Policy
+    from langgraph_uq.risk.calibration import Calibration
+    from langgraph_uq.signals import Reading, Signal
+    from langgraph_uq.trajectory import Turn
+
+# UQMiddleware is left out so that `import *` works without the `agents` extra.
+__all__ = [
+    "Assessment",
+    "Calibration",
+    "CallAssessment",
+    "ClarifyNode",
+    "DraftError",
+    "DraftModel",
+    "EscalateNode",
+    "Finding",
+    "GateDecision",
+    "GateError",
+    "InputError",
+    "Ledger",
+    "Monitor",
+    "Policy",
+    "Reading",
+    "ReplanNode",
+    "Signal",
+    "Turn",
+    "UQCallbackHandler",
+    "UQNode",
+    "UQState",
+    "add_uncertainty_gate",
+    "as_brief",
+    "repair_history",
+    "route_on_uncertainty",
+]
+
+# Names load on first use: LangGraph takes a second to import, and scoring does not need it.
+_MODULES = {
+    "assessment": "Assessment CallAssessment Finding GateDecision Ledger",
+    "callbacks": "UQCallbackHandler",
+    "draft": "DraftModel",
+    "errors": "DraftError GateError InputError",
+    "monitor": "Monitor",
+    "nodes": "ClarifyNode EscalateNode ReplanNode UQNode UQState add_uncertainty_gate as_brief "
+    "repair_history route_on_uncertainty",
+    "nodes.middleware": "UQMiddleware",
+    "policy": "Policy",
+    "risk.calibration": "Calibration",
+    "signals": "Reading Signal",
+    "trajectory": "Turn",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "UQMiddleware"]

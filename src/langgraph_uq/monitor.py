@@ -1,0 +1,186 @@
+"""The one place where messages become an assessment."""
+
+import asyncio
+import copy
+import logging
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from langgraph_uq.assessment import Assessment
+from langgraph_uq.draft import DraftModel
+from langgraph_uq.errors import InputError
+from langgraph_uq.messages import Message, parse_message, parse_messages
+from langgraph_uq.policy import Policy
+from langgraph_uq.policy.decide import decide
+from langgraph_uq.policy.settings import tool_names
+from langgraph_uq.risk.calibration import Calibration, bundled
+from langgraph_uq.scoring import report
+from langgraph_uq.scoring.session import Session, SessionCache
+from langgraph_uq.scoring.toolboxes import Toolboxes
+from langgraph_uq.signals import BUILT_IN, Signal
+from langgraph_uq.signals.draft import Draft
+from langgraph_uq.signals.measurement import Measurement, measure
+from langgraph_uq.trajectory import History, Tool, Toolbox, Turn
+
+_log = logging.getLogger("langgraph_uq")
+
+PathLike = str | os.PathLike[str]
+
+
+class Monitor:
+    """Scores an agent's turn from the conversation before it. It calls no LLM, and threads can share one.
+
+    A tool is read-only if `read_only` or its `readOnlyHint` says so, and writing if `writes` does.
+    Others are judged by name and description, and in doubt they write. `system` is a prompt that
+    the agent's node adds on the fly. A `draft` is downloaded and exported now, if it is not cached.
+    """
+
+    def __init__(
+        self,
+        tools: Iterable[Any] | None = None,
+        *,
+        calibration: Calibration | PathLike | None = None,
+        draft: DraftModel | PathLike | None = None,
+        policy: Policy | None = None,
+        system: object = None,
+        read_only: Collection[Any] = (),
+        writes: Collection[Any] = (),
+        extra_signals: Sequence[Signal] = (),
+    ) -> None:
+        if policy is not None and not isinstance(policy, Policy):
+            raise InputError(f"policy must be a Policy, got {type(policy).__name__}")
+        self.policy = policy or Policy()
+        named = {"read_only": tool_names(read_only, "read_only"), "writes": tool_names(writes, "writes")}
+        self._toolboxes = Toolboxes(tools, {**named, "the policy": self.policy.named_tools})
+        self._system = _system_message(system)
+        self._signals = _all_signals(extra_signals)
+        self._draft: Draft | None = None
+        self._equip(bundled() if calibration is None else calibration, draft)
+
+    def _equip(self, calibration: Calibration | PathLike, draft: DraftModel | PathLike | None) -> None:
+        self.calibration = calibration if isinstance(calibration, Calibration) else Calibration.load(calibration)
+        if draft is not None:
+            self._draft = Draft(draft if isinstance(draft, DraftModel) else DraftModel(draft))
+        self._extras: tuple[Signal, ...] = (self._draft,) if self._draft else ()
+        self._sessions = SessionCache()
+        self.calibration.check(self._versions, self._draft.identity if self._draft else None)
+
+    def assess(
+        self,
+        messages: Iterable[Any],
+        *,
+        system: object = None,
+        tools: Iterable[Any] | None = None,
+        samples: Iterable[Any] | None = None,
+        segment: str | None = None,
+        history_cut: bool = False,
+    ) -> Assessment:
+        """Assess the last AI message. Whatever follows it is ignored.
+
+        `system` and `tools` replace the monitor's own. `samples` are other replies to the same
+        prompt. `history_cut` says that earlier messages were removed, where that leaves no trace.
+        Messages that cannot be read raise; a failure in scoring is reported in `error`.
+        """
+        parsed = parse_messages(messages)
+        last = next((i for i in reversed(range(len(parsed))) if parsed[i].role == "assistant"), None)
+        if last is None:
+            raise InputError("there is no AI message to assess")
+        context = self._with_system(parsed[:last], system)
+        toolbox, rivals = self._toolboxes.for_turn(tools), parse_messages(samples or ())
+        keys = self._sessions.keys((toolbox.digest, history_cut), context)
+        session = self._sessions.take(keys) or self._new_session(toolbox, history_cut)
+        try:
+            for message in context[len(session.history.messages) :]:
+                session.append(message)
+            assessment = self._assess(session, Turn(session.history, parsed[last], samples=rivals), segment)
+        except Exception as error:
+            return self._failed(Turn(session.history, parsed[last]), error, segment)
+        self._sessions.put(keys[-1], session)
+        return assessment
+
+    async def aassess(self, messages: Iterable[Any], **options: Any) -> Assessment:
+        """`assess` in a worker thread, so that the event loop stays free."""
+        return await asyncio.to_thread(self.assess, messages, **options)
+
+    def assess_run(
+        self, messages: Iterable[Any], *, tools: Iterable[Any] | None = None, segment: str | None = None
+    ) -> Iterator[tuple[int, Assessment]]:
+        """What `assess` says of each of the agent's turns, with its index, in one pass."""
+        parsed = parse_messages(messages)
+        whole = self._with_system(parsed, None)
+        session = self._new_session(self._toolboxes.for_turn(tools), cut=False)
+        for index, message in enumerate(whole, start=len(parsed) - len(whole)):
+            if message.by_agent:
+                yield index, self._assess(session, Turn(session.history, message), segment)
+            session.append(message)
+
+    def prefetch(self, messages: Iterable[Any], *, system: object = None) -> None:
+        """Start the draft reading the context of the next turn, and return at once."""
+        if self._draft:
+            self._draft.prefetch(self._with_system(parse_messages(messages), system))
+
+    def _assess(self, session: Session, turn: Turn, segment: str | None) -> Assessment:
+        measurement, step = session.score(turn, self._extras)
+        if measurement.error:
+            _log.warning("scoring failed: %s", measurement.error)
+        scored = report.scored(turn, measurement, step, self.calibration)
+        return decide(scored, turn, self.policy.for_segment(segment))
+
+    def _failed(self, turn: Turn, error: Exception, segment: str | None) -> Assessment:
+        _log.warning("scoring failed", exc_info=error)
+        blank = report.unscored(turn, f"{type(error).__name__}: {str(error)[:300]}", self.calibration)
+        return decide(blank, turn, self.policy.for_segment(segment))
+
+    def _new_session(self, toolbox: Toolbox, cut: bool) -> Session:
+        return Session(History(toolbox, cut=cut), self._signals, self.calibration)
+
+    def _with_system(self, messages: list[Message], system: object) -> list[Message]:
+        prompt = self._system if system is None else _system_message(system)
+        if prompt is None or (messages and messages[0].digest == prompt.digest):
+            return messages
+        return [prompt, *messages]
+
+    # The rest is for this package's nodes, handler and training, and is no part of the public API.
+
+    @property
+    def _versions(self) -> dict[str, int]:
+        return {signal.name: signal.version for signal in (*self._signals, *self._extras)}
+
+    def _changed(self, *, calibration: Calibration | PathLike | None, draft: PathLike | None = None) -> "Monitor":
+        changed = copy.copy(self)
+        changed._equip(calibration or self.calibration, draft)
+        return changed
+
+    def _tools_for_run(self, recorded: Iterable[Tool] | None) -> list[Tool] | None:
+        """The monitor's own tools, with any others that a run's model was given."""
+        own = self._toolboxes.own.tools
+        others = [tool for tool in recorded or () if tool.name not in own]
+        return [*own.values(), *others] if others else None
+
+    def _measure_run(self, messages: list[Message], tools: Iterable[Any] | None) -> Iterator[tuple[int, Measurement]]:
+        """The readings that `assess` would weigh, for each of the agent's turns."""
+        whole = self._with_system(messages, None)
+        history = History(self._toolboxes.for_turn(self._tools_for_run(tools)))
+        for index, message in enumerate(whole, start=len(messages) - len(whole)):
+            if message.by_agent:
+                yield index, measure(Turn(history, message), (*self._signals, *self._extras))
+            history.append(message)
+
+
+def _system_message(system: object) -> Message | None:
+    if not system:
+        return None
+    text = system if isinstance(system, str) else parse_message(system).text
+    return parse_message({"role": "system", "content": text})
+
+
+def _all_signals(extra: Sequence[Signal]) -> tuple[Signal, ...]:
+    taken = {Draft.name, *(signal.name for signal in BUILT_IN)}
+    for signal in extra:
+        if isinstance(signal, type) or not isinstance(signal, Signal):
+            raise InputError(f"{signal!r} is not a signal: pass an object with name, version and measure(turn)")
+        if signal.name in taken:
+            raise InputError(f"two signals are named {signal.name!r}")
+        taken.add(signal.name)
+    return (*BUILT_IN, *extra)

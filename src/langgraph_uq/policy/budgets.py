@@ -1,0 +1,46 @@
+"""Limits that keep the gate from looping. All are counted from the conversation itself."""
+
+from langgraph_uq.assessment import Finding, GateDecision
+from langgraph_uq.messages import marks
+from langgraph_uq.policy import findings
+from langgraph_uq.policy.settings import Policy
+from langgraph_uq.trajectory import History, PastCall, ProposedCall
+
+_MOST_REJECTIONS = 2
+
+
+def _refused(past: PastCall) -> bool:
+    """An edit refuses the call as it was proposed."""
+    return past.hold == marks.REJECTED or (past.answer is not None and past.answer.extra("review") == "edit")
+
+
+def earlier_rejection(call: ProposedCall, history: History) -> Finding | None:
+    """After a rejection, neither the same call nor a variation of it runs without a person."""
+    refused = [past for past in history.calls_by_tool.get(call.name, ()) if _refused(past)]
+    recent = [past for past in refused if past.message > history.request_start]
+    rounds = {past.message for past in recent if past.hold == marks.REJECTED}
+    if any(past.same_as(call) for past in recent) or len(rounds) >= _MOST_REJECTIONS:
+        return Finding(kind=findings.REJECTED_AGAIN, text=f"A reviewer has just refused this {call.name} call.")
+    if rounds or any(past.same_as(call) for past in refused):
+        return Finding(kind=findings.REJECTED_BEFORE, text=f"A reviewer refused {call.name} earlier.")
+    return None
+
+
+def spent_budget(
+    decision: GateDecision, policy: Policy, history: History, question: str | None, tool: str
+) -> Finding | None:
+    """Why the turn may not replan or ask again, if it may not."""
+    if decision not in ("replan", "clarify"):
+        return None
+    mark, limit, noun = (
+        (marks.REPLANNED, policy.max_replans, "replans")
+        if decision == "replan"
+        else (marks.CLARIFYING, policy.max_questions, "questions")
+    )
+    if len({past.message for past in history.calls_since_request() if past.hold == mark}) >= limit:
+        return Finding(kind=findings.BUDGET_SPENT, text=f"The limit of {limit} {noun} for this request is reached.")
+    # Once the tool has run, the same words ask about a different request.
+    settled = max((past.message for past in history.calls_by_tool.get(tool, ()) if past.succeeded), default=-1)
+    if any(index > settled and history.messages[index].text == question for index in history.replies):
+        return Finding(kind=findings.BUDGET_SPENT, text="The user has been asked about this already.")
+    return None

@@ -1,0 +1,26 @@
+"""What each kind of finding does unless the policy says otherwise."""
+
+from langgraph_uq.assessment import GateDecision
+
+# Findings that the policy itself makes. The nodes act on them, and no setting turns them off.
+BUDGET_SPENT = "budget_spent"
+REJECTED_AGAIN = "rejected_again"
+REJECTED_BEFORE = "rejected_before"
+
+_ON_WRITES: dict[str, GateDecision] = {
+    "ungrounded_identifier": "clarify",
+    "ungrounded_amount": "replan",
+    "repeated_failure": "replan",
+    "repeated_write": "replan",
+}
+# These are right too often to hold a call alone. They inform the critic, and the reader.
+_ADVISORY = frozenset({"ungrounded_date", "ungrounded_value", "ungrounded_statement", "unknown_argument"})
+
+
+def default_decision(kind: str, *, writes: bool) -> GateDecision:
+    """Any other kind replans, reads included: the call is invalid, or the user's own signal objects."""
+    if kind in _ADVISORY:
+        return "proceed"
+    if kind in _ON_WRITES:
+        return _ON_WRITES[kind] if writes else "proceed"
+    return "replan"

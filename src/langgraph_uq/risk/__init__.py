@@ -1,0 +1,1 @@
+"""From measurements to probabilities: the critic, its calibration file, and the ledger."""

@@ -1,0 +1,130 @@
+"""A fitted critic, and the JSON file that stores it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.risk.head import Head
+from langgraph_uq.traces.files import open_text
+
+CALIBRATION_VERSION = 1
+BUNDLED_FILE = Path(__file__).with_name("bundled.json")
+HEADS = ("read_error", "read_wrong", "write_error", "write_wrong", "run")
+_FORMAT = "langgraph-uq calibration"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Calibration:
+    """What `fit` learned. Pass it, or the path that `save` wrote, as `Monitor(calibration=)`."""
+
+    heads: Mapping[str, Head]
+    signals: Mapping[str, int]
+    """The version of each signal that the heads read."""
+    draft: Mapping[str, Any] | None = None
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """What it was fitted on, and how well it did."""
+    is_bundled: bool = False
+
+    @cached_property
+    def id(self) -> str:
+        if self.is_bundled:
+            return "bundled"
+        return hashlib.sha256(json.dumps(self._content(), sort_keys=True).encode()).hexdigest()[:12]
+
+    def __repr__(self) -> str:
+        return f"Calibration(id={self.id!r})"
+
+    def _content(self) -> dict[str, Any]:
+        return {
+            "signals": dict(self.signals),
+            "draft": self.draft,
+            "heads": {name: head.to_dict() for name, head in self.heads.items()},
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        header = {"format": _FORMAT, "version": CALIBRATION_VERSION, "id": self.id, "about": self.about}
+        return {**header, **self._content()}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Replace `path` atomically, so that a worker never loads half a file."""
+        target = Path(path)
+        staging = target.with_name(f".{target.name}.{os.getpid()}.partial")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            staging.write_text(_readable_json(self.to_dict(), 4) + "\n", encoding="utf-8")
+            staging.replace(target)
+        except OSError as error:
+            if staging.exists():
+                staging.unlink()
+            raise InputError(f"{target}: cannot be written: {error.strerror}") from None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Calibration":
+        with open_text(Path(path)) as file:
+            text = file.read()
+        try:
+            stored = json.loads(text)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}:{error.lineno}: the calibration is damaged: {error.msg}") from None
+        except (ValueError, RecursionError):
+            stored = None
+        if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
+            raise InputError(f"{path}: not a calibration file: make one with `langgraph-uq fit`")
+        version = stored.get("version")
+        if isinstance(version, int) and version > CALIBRATION_VERSION:
+            raise InputError(f"{path}: calibration version {version} is newer than this release: upgrade langgraph-uq")
+        try:
+            return cls._from_dict(stored)
+        except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+            raise InputError(f"{path}: the calibration is damaged: {cause}") from None
+
+    @classmethod
+    def _from_dict(cls, stored: Mapping[str, Any]) -> "Calibration":
+        if stored["version"] != CALIBRATION_VERSION:
+            raise ValueError(f"its version is {stored['version']!r}")
+        return cls(
+            heads={name: Head.from_dict(stored["heads"][name]) for name in HEADS},
+            signals={str(name): int(version) for name, version in stored["signals"].items()},
+            draft=None if stored["draft"] is None else dict(stored["draft"]),
+            about=dict(stored["about"]),
+        )
+
+    def check(self, signals: Mapping[str, int], draft: Mapping[str, Any] | None) -> None:
+        """Raise unless a monitor with these signals and this draft measures what was fitted."""
+        if self.draft is not None:
+            settings = ("digest", "turns", "window")
+            if draft is None or any(draft[key] != self.draft.get(key) for key in settings):
+                wanted = ", ".join(f"{key}={self.draft.get(key)}" for key in ("name", *settings))
+                raise InputError(f"calibration {self.id} needs the draft that it was fitted with: {wanted}")
+        for name, version in self.signals.items():
+            if name not in signals:
+                raise InputError(f"calibration {self.id} needs the signal {name!r}: add it to extra_signals")
+            if signals[name] != version:
+                raise InputError(
+                    f"calibration {self.id} was fitted with version {version} of the signal {name!r}, "
+                    f"and this monitor has version {signals[name]}: fit it again"
+                )
+
+
+@cache
+def bundled() -> Calibration:
+    return replace(Calibration.load(BUNDLED_FILE), is_bundled=True)
+
+
+def _readable_json(value: Any, depth: int, indent: str = "") -> str:
+    """One weight or rule a line, so that a person can read the file and a diff of it."""
+    nested = isinstance(value, dict) or (isinstance(value, list) and value and isinstance(value[0], dict | list))
+    if not depth or not nested or not value:
+        return json.dumps(value, allow_nan=False)
+    inner = indent + " "
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + json.dumps(item, allow_nan=False) for item in value) + f"\n{indent}]"
+    lines = (f"{inner}{json.dumps(key)}: {_readable_json(item, depth - 1, inner)}" for key, item in value.items())
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"

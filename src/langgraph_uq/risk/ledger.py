@@ -1,0 +1,99 @@
+"""The run's uncertainty in nats, turn by turn.
+
+The total has two parts. What is *open* (the request, guesses, failed lookups) can be settled by
+a lookup or an answer. What is *committed* is the risk of writes that have run, and stays.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from langgraph_uq.assessment import Ledger
+from langgraph_uq.signals.measurement import Measurement
+
+_REQUEST = math.log(8)
+"""A request leaves about this many readings open."""
+_FOLLOW_UP = math.log(2)
+_TURN = 0.02
+_COSTS = {
+    "observation.error": 0.3,
+    "observation.empty": 0.1,
+    "observation.repeated": 0.1,
+    "observation.non_answer": 0.2,
+    "repetition.reply": 0.3,
+    "statements.absent_identifier": 0.5,
+    "statements.absent_amount": 0.3,
+}
+_HIGHEST_RISK = 0.95
+# The share of what is open that one observation settles.
+_ANSWER_SHARE = 0.5
+_LOOKUP_SHARE = 0.35
+_NOT_EVIDENTIAL = (
+    "validity.invalid",
+    "grounding.absent_identifier",
+    "grounding.absent_date",
+    "statements.absent_identifier",
+    "statements.absent_amount",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Balance:
+    open: float = 0.0
+    committed: float = 0.0
+    proposed: float = 0.0
+    """The last turn's writes: committed if they ran, and open if not."""
+    asked: bool = False
+    """Whether the last action was interactive and evidential."""
+    started: bool = False
+
+    @property
+    def total(self) -> float:
+        return self.open + self.committed + self.proposed
+
+
+def post(balance: Balance, turn: Measurement, risks: Sequence[float]) -> tuple[Ledger, Balance]:
+    """Enter one turn, whose calls have `risks`."""
+    features = {**turn.shared, **turn.own}
+    wrote = bool(features.get("observation.wrote"))
+    committed = balance.committed + (balance.proposed if wrote else 0.0)
+    unsettled = balance.open + (0.0 if wrote else balance.proposed)
+    asked = balance.asked or bool(features.get("observation.we_asked"))
+    resolved = unsettled * _settled_share(features) if asked else 0.0
+
+    own = _TURN + (features.get("logprobs.nll") or 0.0)
+    own += sum(cost for name, cost in _COSTS.items() if features.get(name))
+    from_user = bool(features.get("observation.from_user"))
+    if from_user and not balance.started:
+        own += _REQUEST
+    elif from_user and not asked:
+        own += _FOLLOW_UP
+    surprisals = [-math.log1p(-min(risk, _HIGHEST_RISK)) for risk in risks]
+    proposed = sum(nats for nats, call in zip(surprisals, turn.calls, strict=True) if call.writes)
+    own += sum(surprisals) - proposed
+
+    interactive = bool(features.get("action.interactive"))
+    evidential = not any(
+        source.get(name) for source in (features, *(c.features for c in turn.calls)) for name in _NOT_EVIDENTIAL
+    ) and not any(call.writes and call.features.get("grounding.absent_number") for call in turn.calls)
+    after = Balance(
+        open=unsettled - resolved + own,
+        committed=committed,
+        proposed=proposed,
+        asked=interactive and evidential,
+        started=balance.started or from_user,
+    )
+    entry = Ledger(
+        interactive=interactive,
+        evidential=evidential,
+        added=own + proposed,
+        resolved=resolved,
+        total=after.total,
+    )
+    return entry, after
+
+
+def _settled_share(features: Mapping[str, float | None]) -> float:
+    if features.get("observation.answered"):
+        return _ANSWER_SHARE
+    return _LOOKUP_SHARE if features.get("observation.new_facts") else 0.0

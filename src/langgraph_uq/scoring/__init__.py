@@ -1,0 +1,1 @@
+"""The parts that `Monitor` puts together, and the caches that make it quick."""

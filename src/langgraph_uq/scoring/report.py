@@ -1,0 +1,65 @@
+"""Scores as an `Assessment`, before the policy has decided."""
+
+from dataclasses import replace
+
+from langgraph_uq.assessment import Assessment, CallAssessment
+from langgraph_uq.risk.calibration import Calibration
+from langgraph_uq.risk.head import sigmoid
+from langgraph_uq.risk.progress import Step
+from langgraph_uq.signals.measurement import Measurement
+from langgraph_uq.trajectory import Turn
+
+
+def scored(turn: Turn, measurement: Measurement, step: Step, calibration: Calibration) -> Assessment:
+    if measurement.error is not None:
+        blank = unscored(turn, measurement.error, calibration)
+        found = zip(blank.calls, measurement.calls, strict=True)
+        calls = tuple(replace(call, findings=measured.findings) for call, measured in found)
+        return replace(blank, calls=calls, findings=measurement.findings)
+    calls = tuple(
+        CallAssessment(
+            id=call.id,
+            name=call.name,
+            risk=risk.risk,
+            risk_wrong=risk.wrong,
+            risk_spread=risk.spread,
+            decision="proceed",
+            findings=risk.findings,
+            writes=call.writes,
+            signals=risk.features,
+        )
+        for call, risk in zip(turn.calls, step.calls, strict=True)
+    )
+    riskiest = max(step.calls, key=lambda call: call.risk, default=None)
+    return Assessment(
+        decision="proceed",
+        reason="",
+        message_id=turn.message.id,
+        calls=calls,
+        risk=riskiest.risk if riskiest else None,
+        run_risk=sigmoid(calibration.heads["run"].logit(step.run_features)[0]),
+        ledger=step.ledger,
+        signals={**measurement.shared, **measurement.own, **(riskiest.features if riskiest else {})},
+        findings=measurement.findings,
+        calibration=calibration.id,
+    )
+
+
+def unscored(turn: Turn, error: str, calibration: Calibration) -> Assessment:
+    calls = tuple(
+        CallAssessment(id=c.id, name=c.name, risk=None, risk_wrong=None, decision="escalate", writes=c.writes)
+        for c in turn.calls
+    )
+    return Assessment(
+        decision="escalate",
+        reason="",
+        message_id=turn.message.id,
+        calls=calls,
+        risk=None,
+        run_risk=None,
+        ledger=None,
+        signals={},
+        findings=(),
+        calibration=calibration.id,
+        error=error,
+    )

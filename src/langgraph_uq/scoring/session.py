@@ -1,0 +1,95 @@
+"""A conversation scored up to some message, kept so that the next turn starts from there."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+
+from langgraph_uq.messages import Message
+from langgraph_uq.risk.calibration import Calibration
+from langgraph_uq.risk.critic import call_risk
+from langgraph_uq.risk.progress import Progress, Step, advance
+from langgraph_uq.signals import Signal
+from langgraph_uq.signals.logprobs import token_logprobs
+from langgraph_uq.signals.measurement import Measurement, measure
+from langgraph_uq.trajectory import History, Turn
+
+_MOST_SESSIONS = 64
+_MOST_CHARS = 4_000_000
+
+
+def _identity(message: Message) -> int:
+    """Covers everything in a message that a later score can depend on."""
+    logprobs = tuple(token["logprob"] for token in token_logprobs(message)) if message.uq else ()
+    return hash((message.digest, message.name, str(message.extra("review")), logprobs))
+
+
+class Session:
+    def __init__(self, history: History, signals: Sequence[Signal], calibration: Calibration) -> None:
+        self.history = history
+        self.chars = 0
+        self._signals = signals
+        self._calibration = calibration
+        self._progress = Progress()
+        self._scored: tuple[int, Progress] | None = None
+
+    def score(self, turn: Turn, extras: Sequence[Signal] = ()) -> tuple[Measurement, Step]:
+        """Score the next turn without entering it.
+
+        `extras` are too costly to run again on old turns, so they leave no trace on later ones.
+        """
+        measurement = measure(turn, self._signals)
+        step = self._step(measurement)
+        self._scored = None if turn.samples else (_identity(turn.message), step.after)
+        if extras:
+            measurement = measure(turn, extras, onto=measurement)
+            step = self._step(measurement)
+        return measurement, step
+
+    def append(self, message: Message) -> None:
+        if message.by_agent:
+            if self._scored and self._scored[0] == _identity(message):
+                self._progress = self._scored[1]
+            else:
+                self._progress = self._step(measure(Turn(self.history, message), self._signals)).after
+        self._scored = None
+        self.history.append(message)
+        self.chars += len(message.text) + sum(len(call.arguments) for call in message.calls)
+
+    def _step(self, turn: Measurement) -> Step:
+        return advance(self._progress, turn, [call_risk(self._calibration, call, turn) for call in turn.calls])
+
+
+class SessionCache:
+    """A session is taken out while in use, so no two threads ever share one."""
+
+    def __init__(self) -> None:
+        self._sessions: OrderedDict[int, Session] = OrderedDict()
+        self._chars = 0
+        self._lock = threading.Lock()
+
+    @staticmethod
+    def keys(setting: object, messages: Sequence[Message]) -> list[int]:
+        """A key for each prefix of `messages`, the empty one first."""
+        keys = [hash(setting)]
+        for message in messages:
+            keys.append(hash((keys[-1], _identity(message))))
+        return keys
+
+    def take(self, keys: Sequence[int]) -> Session | None:
+        """The session that has read the longest of these prefixes."""
+        with self._lock:
+            return next((self._pop(key) for key in reversed(keys) if key in self._sessions), None)
+
+    def put(self, key: int, session: Session) -> None:
+        with self._lock:
+            if key in self._sessions:
+                self._pop(key)
+            self._sessions[key] = session
+            self._chars += session.chars
+            while len(self._sessions) > _MOST_SESSIONS or (self._chars > _MOST_CHARS and len(self._sessions) > 1):
+                self._pop(next(iter(self._sessions)))
+
+    def _pop(self, key: int) -> Session:
+        session = self._sessions.pop(key)
+        self._chars -= session.chars
+        return session

@@ -1,0 +1,85 @@
+"""Every signal's readings of one turn, as plain data that outlives the turn."""
+
+import math
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from langgraph_uq.assessment import Finding
+from langgraph_uq.signals.base import Reading, Signal
+from langgraph_uq.trajectory import Turn
+
+Features = dict[str, float | None]
+
+
+@dataclass(slots=True)
+class MeasuredCall:
+    id: str
+    name: str
+    key: str
+    writes: bool
+    held_before: bool
+    features: Features = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    facts: tuple[str, ...] = ()
+    terms: tuple[int, ...] = ()
+
+
+@dataclass(slots=True)
+class Measurement:
+    calls: list[MeasuredCall]
+    shared: Features = field(default_factory=dict)
+    """Features of the turn that also bear on each call."""
+    own: Features = field(default_factory=dict)
+    """Features of the turn alone."""
+    findings: tuple[Finding, ...] = ()
+    error: str | None = None
+
+    def copy(self) -> "Measurement":
+        calls = [replace(call, features=dict(call.features)) for call in self.calls]
+        return replace(self, calls=calls, shared=dict(self.shared), own=dict(self.own))
+
+
+def measure(turn: Turn, signals: Iterable[Signal], *, onto: Measurement | None = None) -> Measurement:
+    """Run `signals`. One that fails is recorded in `error`, and the others still run."""
+    earlier = turn.history.calls_by_key
+    result = onto.copy() if onto else Measurement([])
+    if onto is None:
+        for call in turn.calls:
+            held = call.key in earlier and earlier[call.key][-1].hold is not None
+            result.calls.append(MeasuredCall(call.id, call.name, call.key, call.writes, held))
+    calls = {call.id: call for call in result.calls}
+    for signal in signals:
+        try:
+            for reading in signal.measure(turn):
+                _record(result, calls, signal.name, reading)
+        except Exception as error:
+            result.error = result.error or f"signal {signal.name}: {type(error).__name__}: {str(error)[:300]}"
+    return result
+
+
+@lru_cache(maxsize=8192)
+def _full_name(signal: str, feature: str) -> str:
+    return sys.intern(f"{signal}.{feature}")
+
+
+def _record(result: Measurement, calls: dict[str, MeasuredCall], signal: str, reading: Reading) -> None:
+    features = {
+        _full_name(signal, name): float(value) if value is not None and math.isfinite(value) else None
+        for name, value in reading.features.items()
+    }
+    findings = tuple(reading.findings)
+    if not all(isinstance(finding, Finding) for finding in findings):
+        raise TypeError("findings must be Finding objects")
+    if reading.call_id is None:
+        (result.shared if reading.for_calls else result.own).update(features)
+        result.findings += findings
+        return
+    if reading.call_id not in calls:
+        raise ValueError(f"this turn has no call {reading.call_id!r}")
+    call = calls[reading.call_id]
+    call.features.update(features)
+    call.findings += findings
+    call.facts += tuple(map(sys.intern, reading.facts))
+    call.terms += tuple(reading.terms)
