@@ -1,0 +1,70 @@
+"""The node that scores a turn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.types import Overwrite
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.messages import parse_messages
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.nodes.repair import repaired_or_none
+from langgraph_uq.nodes.runtime import field_of, read_messages, segment_of
+from langgraph_uq.nodes.verdict import GateInput, Verdict, last_turn, verdict_for, verdict_of
+
+
+class UQNode:
+    """Assesses the agent's last message and stores the result under `uq`. It never pauses.
+
+    A node runs again when it is resumed, so one that scored and paused could change its mind
+    after a reviewer had answered.
+    """
+
+    def __init__(self, monitor: Monitor, *, messages_key: str = "messages", tools: Sequence[Any] | None = None) -> None:
+        self._monitor = checked_monitor(monitor)
+        self._messages_key = messages_key
+        self._tools = tools
+
+    def __call__(self, state: GateInput, config: RunnableConfig | None = None) -> dict[str, Any]:
+        messages = read_messages(state, config, self._messages_key)
+        repaired = repaired_or_none(messages)
+        verdict = score_turn(
+            self._monitor,
+            repaired or messages,
+            field_of(state, "uq"),
+            config,
+            messages_key=self._messages_key,
+            tools=self._tools,
+        )
+        return {"uq": verdict, **({self._messages_key: Overwrite(repaired)} if repaired else {})}
+
+
+def checked_monitor(monitor: object) -> Monitor:
+    if not isinstance(monitor, Monitor):
+        raise InputError(f"expected a Monitor, got {type(monitor).__name__}")
+    return monitor
+
+
+def score_turn(
+    monitor: Monitor,
+    messages: Sequence[Any],
+    uq: object,
+    config: RunnableConfig | None,
+    *,
+    messages_key: str = "messages",
+    tools: Sequence[Any] | None = None,
+    system: object = None,
+) -> Verdict:
+    """The next value of `uq`. If the thread no longer opens as it did, its history was trimmed."""
+    parsed = parse_messages(messages)
+    before = (verdict_for(uq, messages_key) or {}).get("gate", {})
+    first = next((message for message in parsed if message.role != "system"), None)
+    opening = first and (first.id or first.digest.hex())
+    cut = bool(before.get("history_cut")) or before.get("opening") not in (None, opening)
+    message, _ = last_turn(parsed)
+    assessment = None
+    if message is not None:
+        assessment = monitor.assess(parsed, system=system, tools=tools, segment=segment_of(config), history_cut=cut)
+    toolbox = monitor._toolboxes.for_turn(tools)
+    return verdict_of(assessment, message, toolbox, messages_key=messages_key, opening=opening, history_cut=cut)
