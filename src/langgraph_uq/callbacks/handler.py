@@ -1,0 +1,218 @@
+"""The callback handler."""
+
+import functools
+import logging
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+from uuid import UUID
+
+from langchain_core.outputs import LLMResult
+from langgraph.callbacks import GraphCallbackHandler
+from langgraph.errors import GraphBubbleUp
+
+from langgraph_uq.assessment import Assessment
+from langgraph_uq.callbacks.recorder import Recorder
+from langgraph_uq.callbacks.redaction import Redact
+from langgraph_uq.callbacks.threads import Threads
+from langgraph_uq.callbacks.usage import TokenCounter, TokenUsage
+from langgraph_uq.errors import InputError
+from langgraph_uq.messages import parse_message, parse_messages
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.traces.run import checked_labels, checked_success
+
+_log = logging.getLogger("langgraph_uq")
+# A cancelled run never reports its end, so entries also expire.
+_MOST_IN_FLIGHT = 10_000
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _never_fails(hook: Callable[P, None]) -> Callable[P, None]:
+    @functools.wraps(hook)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            hook(*args, **kwargs)
+        except Exception:
+            _log.warning("UQCallbackHandler failed in %s; the run goes on", hook.__name__, exc_info=True)
+
+    return guarded
+
+
+class _InFlight(Generic[T]):
+    def __init__(self) -> None:
+        self._entries: OrderedDict[UUID | None, T] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def put(self, run_id: UUID, entry: T) -> None:
+        with self._lock:
+            self._entries[run_id] = entry
+            if len(self._entries) > _MOST_IN_FLIGHT:
+                self._entries.popitem(last=False)
+
+    def get(self, run_id: UUID | None) -> T | None:
+        return self._entries.get(run_id)
+
+    def pop(self, run_id: UUID) -> T | None:
+        with self._lock:
+            return self._entries.pop(run_id, None)
+
+
+@dataclass(frozen=True)
+class _ModelCall:
+    thread_id: str
+    agent: str
+    prompt: Sequence[Any]
+    tools: Sequence[Any]
+    segment: str | None
+
+
+class UQCallbackHandler(GraphCallbackHandler):
+    """Assesses every chat model reply in a graph or chain. It never alters, stops or fails the run.
+
+    `on_assessment` is called with each `Assessment`. `log` is a run log to append to, after
+    `redact` has been applied to each piece of text. A run without a `thread_id` is known by its
+    run id. Only the `max_threads` most recent threads are kept in memory.
+    """
+
+    def __init__(
+        self,
+        monitor: Monitor | None = None,
+        *,
+        on_assessment: Callable[[Assessment], object] | None = None,
+        log: str | os.PathLike[str] | None = None,
+        redact: Redact | None = None,
+        max_threads: int = 512,
+        download_tiktoken: bool = False,
+    ) -> None:
+        if monitor is not None and not isinstance(monitor, Monitor):
+            raise InputError(f"expected a Monitor, got {type(monitor).__name__}")
+        if max_threads < 1:
+            raise InputError(f"max_threads must be at least 1, got {max_threads}")
+        self._monitor = monitor or Monitor()
+        self._on_assessment = on_assessment
+        path = None if log is None else Path(os.path.abspath(os.path.expanduser(log)))
+        self._recorder = Recorder(self._monitor, path, redact, max_threads)
+        self._results = Threads(max_threads)
+        self._counter = TokenCounter(may_download=download_tiktoken)
+        self._thread_of: _InFlight[str] = _InFlight()
+        self._model_calls: _InFlight[_ModelCall] = _InFlight()
+
+    def assessments(self, thread_id: object) -> list[Assessment]:
+        """The thread's last 100 assessments, oldest first."""
+        thread = self._results.find(str(thread_id))
+        return list(thread.assessments) if thread else []
+
+    def latest(self, thread_id: object) -> Assessment | None:
+        return next(reversed(self.assessments(thread_id)), None)
+
+    def usage(self, thread_id: object) -> TokenUsage | None:
+        thread = self._results.find(str(thread_id))
+        return thread.usage if thread else None
+
+    def record_outcome(
+        self, id: object, *, success: bool | None = None, labels: Mapping[str, str] | None = None
+    ) -> None:
+        """Add to the log how a thread ended, or which calls (by id) were "ok", "error" or "wrong"."""
+        if self._recorder.log is None:
+            raise InputError("record_outcome needs a log: pass log= to the handler")
+        outcome = {"success": checked_success(success), "labels": checked_labels(labels) or None}
+        if not (given := {key: value for key, value in outcome.items() if value is not None}):
+            raise InputError("record_outcome needs success= or labels=")
+        self._recorder.note({"id": str(id), **given, "messages": []})
+
+    def _thread_id(self, run_id: UUID, parent_run_id: UUID | None, metadata: Mapping[str, Any] | None) -> str:
+        given = (metadata or {}).get("thread_id")
+        return str(given) if given is not None else self._thread_of.get(parent_run_id) or str(run_id)
+
+    @_never_fails
+    def on_chain_start(
+        self, serialized: Any, inputs: Any, *, run_id: UUID, parent_run_id: UUID | None = None, **event: Any
+    ) -> None:
+        self._thread_of.put(run_id, self._thread_id(run_id, parent_run_id, event.get("metadata")))
+
+    @_never_fails
+    def on_chain_end(self, outputs: Any, *, run_id: UUID, parent_run_id: UUID | None = None, **event: Any) -> None:
+        thread_id = self._thread_of.pop(run_id)
+        if thread_id is None or self._recorder.log is None:
+            return
+        if self._thread_of.get(parent_run_id) is None:
+            for messages in _message_lists(outputs):
+                self._recorder.finish(thread_id, messages)
+        elif labels := _review_labels(outputs):
+            self._recorder.note({"id": thread_id, "labels": labels, "messages": []})
+
+    @_never_fails
+    def on_chain_error(
+        self, error: BaseException, *, run_id: UUID, parent_run_id: UUID | None = None, **event: Any
+    ) -> None:
+        thread_id = self._thread_of.pop(run_id)
+        if thread_id and parent_run_id is None and not isinstance(error, GraphBubbleUp):
+            self._recorder.note({"id": thread_id, "status": "error", "cause": type(error).__name__, "messages": []})
+
+    @_never_fails
+    def on_interrupt(self, event: Any) -> None:
+        if not event.checkpoint_ns and (thread_id := self._thread_of.get(event.run_id)):
+            self._recorder.note({"id": thread_id, "status": "paused", "messages": []})
+
+    @_never_fails
+    def on_chat_model_start(
+        self, serialized: Any, messages: Any, *, run_id: UUID, parent_run_id: UUID | None = None, **event: Any
+    ) -> None:
+        metadata = event.get("metadata") or {}
+        # A namespace is "node:task id|node:task id", with new ids on every step.
+        nodes = [part.split(":")[0] for part in str(metadata.get("langgraph_checkpoint_ns", "")).split("|")]
+        call = _ModelCall(
+            thread_id=self._thread_id(run_id, parent_run_id, metadata),
+            agent="/".join(node for node in nodes if not node.isdigit()),
+            prompt=list(messages[0]),
+            tools=(event.get("invocation_params") or {}).get("tools") or (),
+            segment=metadata.get("uq_segment"),
+        )
+        self._model_calls.put(run_id, call)
+        self._monitor.prefetch(call.prompt)
+
+    @_never_fails
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
+        call = self._model_calls.pop(run_id)
+        reply = getattr(response.generations[0][0], "message", None) if call else None
+        if call is None or reply is None:
+            return
+        reported = getattr(reply, "usage_metadata", None)
+        usage = self._counter.count(reported, [] if reported else parse_messages(call.prompt), parse_message(reply))
+        assessment = self._recorder.turn(
+            call.thread_id,
+            call.agent,
+            call.prompt,
+            reply,
+            bound_tools=call.tools,
+            segment=call.segment,
+            usage=usage,
+        )
+        thread = self._results.open(call.thread_id)
+        with thread.lock:
+            thread.assessments.append(assessment)
+            thread.usage += usage
+        if self._on_assessment:
+            self._on_assessment(assessment)
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
+        self._model_calls.pop(run_id)
+
+
+def _message_lists(outputs: Any) -> list[Sequence[Any]]:
+    """Every list of messages in a graph's final state, whatever its key."""
+    values = outputs.values() if isinstance(outputs, Mapping) else getattr(outputs, "__dict__", {}).values()
+    return [v for v in values if isinstance(v, list) and v and all(hasattr(m, "additional_kwargs") for m in v[-2:])]
+
+
+def _review_labels(outputs: Any) -> Mapping[str, str] | None:
+    """A reviewer's verdicts, from the update of the gate's node that asked for them."""
+    update = getattr(outputs, "update", None) if not isinstance(outputs, Mapping) else outputs
+    uq = update.get("uq") if isinstance(update, Mapping) and set(update) <= {"uq", "messages", "jump_to"} else None
+    return uq.get("gate", {}).get("labels") if isinstance(uq, Mapping) else None

@@ -1,0 +1,125 @@
+"""Turning what a model was shown, and what it said, into assessments and log lines."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from langgraph_uq.assessment import Assessment
+from langgraph_uq.callbacks.redaction import Redact, redact_message
+from langgraph_uq.callbacks.threads import Conversation, Thread, Threads, threads_of_log
+from langgraph_uq.callbacks.usage import TokenUsage
+from langgraph_uq.messages import Message, parse_message, parse_messages, to_chat
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.traces.align import first_new, unseen
+from langgraph_uq.traces.writer import append_line
+from langgraph_uq.trajectory import Toolbox, read_tool
+
+_log = logging.getLogger("langgraph_uq")
+
+
+class Recorder:
+    """Each turn is assessed on the run as it is logged, so scoring the log again gives the same."""
+
+    def __init__(self, monitor: Monitor, log: Path | None, redact: Redact | None, max_threads: int) -> None:
+        self._monitor = monitor
+        self.log = log
+        self._redact = redact
+        self._max_threads = max_threads
+        self._unshared = Threads(max_threads)
+
+    @property
+    def threads(self) -> Threads:
+        return threads_of_log(self.log, self._max_threads) if self.log else self._unshared
+
+    def turn(
+        self,
+        thread_id: str,
+        agent: str,
+        prompt: Sequence[Any],
+        reply: Any,
+        *,
+        bound_tools: Sequence[Any],
+        segment: str | None,
+        usage: TokenUsage,
+    ) -> Assessment:
+        tools = self._monitor._tools_for_run(map(read_tool, bound_tools))
+        threads = self.threads
+        thread = threads.open(thread_id)
+        with thread.lock:
+            run = thread.conversation(agent)
+            system = self._monitor._system
+            if system and not any(parse_message(message).role == "system" for message in prompt[:1]):
+                prompt = [{"role": "system", "content": system.text}, *prompt]
+            if not self._extend(run, thread, threads, prompt):
+                run.messages, run.unlogged = [], []
+                self._extend(run, thread, threads, prompt)
+            said = parse_message(reply)
+            assessment = self._monitor.assess([*run.messages, said], tools=tools, segment=segment)
+            chat = to_chat(reply)
+            extras = {**chat.get("uq", {}), "assessment": assessment.to_dict(), "usage": usage.to_dict()}
+            self._add(run, thread, threads, said, {**chat, "uq": extras})
+            self._flush(run, thread, self._monitor._toolboxes.for_turn(tools))
+        return assessment
+
+    def finish(self, thread_id: str, messages: Sequence[Any]) -> None:
+        """Messages after the last model call are only in the graph's output."""
+        threads = self.threads
+        if thread := threads.find(thread_id):
+            with thread.lock:
+                for run in thread.conversations.values():
+                    if run.messages and self._extend(run, thread, threads, messages, until_agent=True):
+                        self._flush(run, thread, None)
+
+    def note(self, record: Mapping[str, Any]) -> None:
+        if self.log:
+            append_line(self.log, record)
+
+    def _extend(
+        self,
+        run: Conversation,
+        thread: Thread,
+        threads: Threads,
+        view: Sequence[Any],
+        *,
+        until_agent: bool = False,
+    ) -> bool:
+        parsed = parse_messages(view)
+        start = first_new(run.messages, parsed)
+        if start is None:
+            return False
+        originals = {id(message): raw for message, raw in zip(parsed, view, strict=True)}
+        for message in unseen(run.messages, parsed, start):
+            if until_agent and message.by_agent and len(thread.conversations) > 1:
+                break
+            self._add(run, thread, threads, message, to_chat(originals[id(message)]))
+        return True
+
+    def _add(
+        self, run: Conversation, thread: Thread, threads: Threads, message: Message, chat: Mapping[str, Any]
+    ) -> None:
+        if self.log:
+            run.unlogged.append(redact_message(chat, self._redact) if self._redact else dict(chat))
+        run.messages.append(message)
+        threads.grew(thread, 500 + len(message.text) + sum(len(call.arguments) for call in message.calls))
+
+    def _flush(self, run: Conversation, thread: Thread, toolbox: Toolbox | None) -> None:
+        if not self.log or not run.unlogged:
+            return
+        offset = len(run.messages) - len(run.unlogged)
+        record: dict[str, Any] = {"id": run.id, "thread": thread.id, "offset": offset}
+        if offset == 0:
+            record["time"] = datetime.now(UTC).isoformat(timespec="seconds")
+        if toolbox and toolbox.definitions and (offset == 0 or toolbox.digest != run.logged_tools):
+            record["tools"] = toolbox.definitions
+        try:
+            append_line(self.log, {**record, "messages": run.unlogged})
+        except OSError as error:
+            _log.warning("the run log %s cannot be written: %s", self.log, error)
+            return
+        run.unlogged = []
+        if toolbox:
+            run.logged_tools = toolbox.digest
+        # Looking now records the file's size, against which a rotation is noticed.
+        threads_of_log(self.log, self._max_threads)

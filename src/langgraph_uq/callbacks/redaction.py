@@ -1,0 +1,91 @@
+"""Applying a user's redaction to every piece of conversation text in a logged message."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+Redact = Callable[[str], str]
+
+# These hold the log's structure, never what somebody said.
+_STRUCTURAL = frozenset({"role", "id", "tool_call_id", "type", "mark", "status", "review", "message_id"})
+_ASSESSMENT_TEXT = frozenset({"reason", "text", "question", "error"})
+
+
+def redact_message(chat: Mapping[str, Any], redact: Redact) -> dict[str, Any]:
+    clean = dict(chat)
+    clean["content"] = _redact_content(chat.get("content"), redact)
+    if chat.get("name") and chat["role"] == "user":
+        clean["name"] = redact(chat["name"])
+    if chat.get("tool_calls"):
+        clean["tool_calls"] = [_redact_call(call, redact) for call in chat["tool_calls"]]
+    if uq := chat.get("uq"):
+        clean["uq"] = {key: _redact_extra(key, value, redact) for key, value in uq.items()}
+    return clean
+
+
+def _redact_content(content: Any, redact: Redact) -> Any:
+    if not isinstance(content, list):
+        return _redact_data(content, redact)
+    return [
+        {key: value if key == "type" else _redact_data(value, redact) for key, value in block.items()}
+        if isinstance(block, Mapping)
+        else _redact_data(block, redact)
+        for block in content
+    ]
+
+
+def _redact_call(call: Mapping[str, Any], redact: Redact) -> dict[str, Any]:
+    """Values are redacted one by one, so that the arguments stay valid JSON."""
+    written = call["function"]["arguments"]
+    try:
+        decoded = json.loads(written)
+    except ValueError:
+        arguments = redact(written)
+    else:
+        arguments = json.dumps(_redact_data(decoded, redact), ensure_ascii=False)
+    return {**call, "function": {**call["function"], "arguments": arguments}}
+
+
+def _redact_data(value: Any, redact: Redact) -> Any:
+    if isinstance(value, Mapping):
+        return {redact(str(key)): _redact_data(child, redact) for key, child in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redact_data(child, redact) for child in value]
+    if value is None or isinstance(value, bool):
+        return value
+    # A card or phone number may be written as a number.
+    redacted = redact(str(value))
+    return value if redacted == str(value) else redacted
+
+
+def _redact_extra(key: str, value: Any, redact: Redact) -> Any:
+    if key in _STRUCTURAL or key in ("usage", "invalid_calls"):
+        return value
+    if key == "logprobs":
+        return _numbers_only(value)
+    return _redact_assessment(value, redact) if key == "assessment" else _redact_data(value, redact)
+
+
+def _numbers_only(logprobs: Any) -> Any:
+    """A secret split into tokens would match no pattern, so the tokens go."""
+    if isinstance(logprobs, Mapping):
+        return {key: _numbers_only(value) for key, value in logprobs.items() if key not in ("token", "bytes")}
+    return [_numbers_only(entry) for entry in logprobs] if isinstance(logprobs, list) else logprobs
+
+
+def _redact_assessment(value: Any, redact: Redact) -> Any:
+    if isinstance(value, list):
+        return [_redact_assessment(child, redact) for child in value]
+    if not isinstance(value, Mapping):
+        return value
+    return {
+        key: _redact_sentence(child, redact) if key in _ASSESSMENT_TEXT else _redact_assessment(child, redact)
+        for key, child in value.items()
+    }
+
+
+def _redact_sentence(sentence: str | None, redact: Redact) -> str | None:
+    if sentence is None:
+        return None
+    # A finding cuts a long value short, and half a secret would match no pattern.
+    return "[redacted]" if "..." in sentence else redact(sentence)

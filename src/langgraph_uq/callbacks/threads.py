@@ -1,0 +1,102 @@
+"""What is known of each thread, within a fixed amount of memory."""
+
+import os
+import threading
+from collections import OrderedDict, deque
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from langgraph_uq.assessment import Assessment
+from langgraph_uq.callbacks.usage import TokenUsage
+from langgraph_uq.messages import Message
+
+_MOST_CHARS = 32_000_000
+_MOST_LOGS = 8
+_MOST_AGENTS = 64
+_MOST_ASSESSMENTS = 100
+
+
+@dataclass
+class Conversation:
+    """One agent's run. `unlogged` holds the chat dicts that a failed write still owes the log."""
+
+    id: str
+    messages: list[Message] = field(default_factory=list)
+    unlogged: list[dict[str, object]] = field(default_factory=list)
+    logged_tools: bytes = b""
+
+
+@dataclass
+class Thread:
+    id: str
+    conversations: dict[str, Conversation] = field(default_factory=dict)
+    assessments: deque[Assessment] = field(default_factory=lambda: deque(maxlen=_MOST_ASSESSMENTS))
+    usage: TokenUsage = field(default_factory=TokenUsage)
+    chars: int = 0
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+    def conversation(self, agent: str) -> Conversation:
+        """The first agent's run has the thread's own id."""
+        if agent not in self.conversations:
+            if len(self.conversations) >= _MOST_AGENTS:
+                del self.conversations[next(reversed(self.conversations))]
+            self.conversations[agent] = Conversation(f"{self.id}/{agent}" if self.conversations else self.id)
+        return self.conversations[agent]
+
+
+class Threads:
+    """The most recently active threads. One that was forgotten is logged again, and readers merge it."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._threads: OrderedDict[str, Thread] = OrderedDict()
+        self._chars = 0
+        self._lock = threading.Lock()
+
+    def find(self, thread_id: str) -> Thread | None:
+        return self._threads.get(thread_id)
+
+    def open(self, thread_id: str) -> Thread:
+        with self._lock:
+            thread = self._threads.setdefault(thread_id, Thread(thread_id))
+            self._threads.move_to_end(thread_id)
+            while len(self._threads) > self._limit or (self._chars > _MOST_CHARS and len(self._threads) > 1):
+                self._chars -= self._threads.popitem(last=False)[1].chars
+            return thread
+
+    def grew(self, thread: Thread, chars: int) -> None:
+        with self._lock:
+            if self._threads.get(thread.id) is thread:
+                thread.chars += chars
+                self._chars += chars
+
+
+class _SharedLog:
+    def __init__(self, limit: int) -> None:
+        self.threads = Threads(limit)
+        self.inode, self.size = 0, 0
+
+
+_shared: OrderedDict[Path, _SharedLog] = OrderedDict()
+_shared_lock = threading.Lock()
+
+
+def threads_of_log(path: Path, limit: int) -> Threads:
+    """Handlers on one log share what they have written, so a new one for each request repeats nothing.
+
+    They start afresh when the file is rotated or removed.
+    """
+    try:
+        status = os.stat(path)
+        inode, size = status.st_ino, status.st_size
+    except OSError:
+        inode, size = 0, 0
+    with _shared_lock:
+        log = _shared.pop(path, None)
+        if log is None or (log.size and (inode != log.inode or size < log.size)):
+            log = _SharedLog(limit)
+        log.inode, log.size = inode, size
+        _shared[path] = log
+        if len(_shared) > _MOST_LOGS:
+            _shared.popitem(last=False)
+        return log.threads
