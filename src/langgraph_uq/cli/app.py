@@ -1,0 +1,41 @@
+"""The `langgraph-uq` command."""
+
+import logging
+import sys
+
+import typer
+
+from langgraph_uq.cli.demo.command import demo
+from langgraph_uq.cli.export import export
+from langgraph_uq.cli.output import printable
+from langgraph_uq.cli.score import score
+from langgraph_uq.errors import DraftError, InputError
+
+app = typer.Typer(
+    help="Score a LangGraph agent's tool calls before they run.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, score, export):
+    app.command()(command)
+
+
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return f"warning: {printable(record.getMessage())}"
+
+
+def main() -> None:
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(_Printable())
+    logging.getLogger("langgraph_uq").addHandler(warnings)
+    # A narrow encoding, as in a redirected Windows console, must not end the run.
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="replace")
+    try:
+        app(prog_name="langgraph-uq")
+    except (InputError, DraftError) as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

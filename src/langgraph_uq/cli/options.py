@@ -1,0 +1,43 @@
+"""Arguments that several commands share."""
+
+import importlib
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.traces import Run, read_runs
+
+RunFiles = Annotated[list[Path], typer.Argument(metavar="RUNS...", help="Run files or folders; - is standard input.")]
+CalibrationFile = Annotated[Path | None, typer.Option("--calibration", metavar="FILE", help="A file that fit wrote.")]
+DraftName = Annotated[str | None, typer.Option("--draft", metavar="MODEL", help="A hub name or a folder.")]
+MonitorPath = Annotated[str | None, typer.Option("--monitor", metavar="MODULE:ATTR", help="Your own Monitor.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+
+
+def load_runs(files: list[Path]) -> list[Run]:
+    runs = read_runs(files)
+    if not runs:
+        raise InputError(f"{', '.join(map(str, files))}: there are no runs to read")
+    return runs
+
+
+def load_monitor(path: str | None, calibration: Path | None, draft: str | None) -> Monitor:
+    """`--calibration` and `--draft` replace those of the user's own monitor."""
+    if path is None:
+        return Monitor(calibration=calibration, draft=draft)
+    module, _, attribute = path.rpartition(":")
+    if not module or not attribute:
+        raise InputError(f"--monitor takes module:attr, got {path!r}")
+    sys.path.insert(0, os.getcwd())
+    try:
+        monitor = getattr(importlib.import_module(module), attribute)
+    except Exception as error:
+        raise InputError(f"--monitor {path}: {type(error).__name__}: {error}") from None
+    if not isinstance(monitor, Monitor):
+        raise InputError(f"--monitor {path}: expected a Monitor, got {type(monitor).__name__}")
+    return monitor._changed(calibration=calibration, draft=draft)

@@ -1,0 +1,53 @@
+"""Writing to the terminal. Text from a conversation is never read as markup or control codes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+T = TypeVar("T")
+
+DECISION_STYLES = {"proceed": "green", "replan": "yellow", "clarify": "cyan", "escalate": "bold red"}
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PIPE_WIDTH = 160
+
+
+def printable(text: str, limit: int | None = None) -> str:
+    line = _UNPRINTABLE.sub("?", " ".join(text[: limit and limit * 4].split()))
+    return line if limit is None or len(line) <= limit else line[: limit - 3] + "..."
+
+
+def console() -> Console:
+    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+
+
+def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
+    grid = Table(title=Text(printable(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD, min_width=len(title))
+    for column in columns:
+        grid.add_column(column, overflow="fold")
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell)) for cell in row))
+    return grid
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def with_progress(items: Sequence[T], description: str) -> Iterable[T]:
+    """A bar on stderr, where that is a terminal."""
+    errors = Console(stderr=True)
+    shared_screen = sys.stdout.isatty()
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal, redirect_stdout=shared_screen) as bar:
+        yield from bar.track(items, description=description)
