@@ -121,10 +121,10 @@ class Monitor:
             self._draft.prefetch(self._with_system(parse_messages(messages), system))
 
     def _assess(self, session: Session, turn: Turn, segment: str | None) -> Assessment:
-        measurement, step = session.score(turn, self._extras)
-        if measurement.error:
-            _log.warning("scoring failed: %s", measurement.error)
-        scored = report.scored(turn, measurement, step, self.calibration)
+        step = session.score(turn, self._extras)
+        if step.turn.error:
+            _log.warning("scoring failed: %s", step.turn.error)
+        scored = report.scored(turn, step, self.calibration)
         return decide(scored, turn, self.policy.for_segment(segment))
 
     def _failed(self, turn: Turn, error: Exception, segment: str | None) -> Assessment:

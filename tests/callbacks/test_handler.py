@@ -13,12 +13,13 @@ from langchain_core.prompts import ChatPromptTemplate
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.types import Send
 
 from langgraph_uq import InputError, Monitor, Policy, UQCallbackHandler
 from langgraph_uq.callbacks import usage
 from langgraph_uq.traces import read_runs
 from tests.support.graphs import APPROVE, REJECT, WIRINGS, Agent, ScriptedModel, ungated_builder
-from tests.support.shop import TOOLS, Breaks, ai, cancel, lookup, make_tools, refund, user
+from tests.support.shop import TOOLS, Breaks, ai, call, cancel, exchange, lookup, make_tools, refund, user
 
 
 @pytest.fixture
@@ -220,3 +221,44 @@ def test_tiktoken_counts_where_its_file_is_cached_or_the_user_opts_in(tmp_path, 
         (tmp_path / hashlib.sha1(usage._ADDRESS.format("o200k_base").encode()).hexdigest()).touch()
     counted = usage_of(ai(text="Hi"), download_tiktoken=not cached)
     assert (counted.input_tokens, counted.output_tokens, counted.source) == (40, 2, "tiktoken")
+
+
+def test_redaction_sees_through_json_escapes_and_can_match_on_a_key(log):
+    messages = [user(), *exchange(call("login", password="hunter2"), json.dumps({"who": "Zoë Müller"}))]
+
+    def redact(text):
+        return re.sub(r'(?<="password": ")[^"]+|Zoë Müller', "...", text)
+
+    ScriptedModel(script=[ai(call("login", password="hunter2"))]).invoke(
+        messages, {"callbacks": [UQCallbackHandler(log=log, redact=redact)]}
+    )
+    assert not re.search("hunter2|ller", log.read_text())
+
+
+def test_parallel_branches_and_shared_history_read_back_with_each_turn_once(log):
+    model = ScriptedModel(script=lambda prompt: ai(text=f"Re: {prompt[-1].content}"))
+
+    def branch(topic):
+        opening = [user(topic), model.invoke([user(topic)])]
+        model.invoke([*opening, user("Go on.")])
+        model.invoke([*opening, user("Or else?")])
+
+    builder = StateGraph(MessagesState).add_node(branch)
+    builder.add_conditional_edges(START, lambda state: [Send("branch", topic) for topic in "ab"])
+    handler = UQCallbackHandler(log=log)
+    builder.compile().invoke({"messages": []}, config(handler))
+    runs = read_runs(log)
+    assert sorted(run.messages[0].text for run in runs) == ["a", "a", "b", "b"]
+    assert (
+        sum(m.by_agent and not m.inherited for run in runs for m in run.messages) == len(handler.assessments("t")) == 6
+    )
+
+
+@pytest.mark.parametrize("place", ["configurable", "metadata"])
+def test_the_segment_is_used_and_logged(log, place):
+    policy = Policy(per_segment={"new": {"always_escalate": ["refund"]}})
+    handler = UQCallbackHandler(Monitor(TOOLS, policy=policy), log=log)
+    settings = config(handler)
+    settings.setdefault(place, {})["uq_segment"] = "new"
+    plain_graph([ai(refund())]).invoke({"messages": [user()]}, settings)
+    assert handler.assessments("t")[0].decision == "escalate" and read_runs(log)[0].segment == "new"

@@ -57,6 +57,7 @@ def test_processes_that_start_together_export_once_and_never_import_torch(tiny_s
         ({"rope_scaling": {"rope_type": "yarn"}}, "rotary"),
         ({"attention_bias": True}, "biases"),
         ({"num_hidden_layers": 3}, r"lack model\.layers\.2"),
+        ({"num_key_value_heads": 4}, "do not have the shape"),
         ({"hidden_size": None}, "cannot be read"),
     ],
 )

@@ -77,6 +77,7 @@ def test_a_reviewer_can_answer_in_the_tools_place(agent_with):
     [
         ({"decisions": [edit("cancel_order", order_id="A-1001")]}, "cannot change the tool"),
         ({"decisions": [edit(order_id="A-1001", amount="all")]}, "amount must be of type number"),
+        ({"decisions": [edit(order_id="A-1001", amount=20, amout=5)]}, "no argument 'amout'"),
         ({"decisions": [APPROVE, APPROVE]}, "expected 1 decisions"),
         ({"decisions": [{"type": "yes"}]}, "approve"),
         ("approve", "dictionary"),
@@ -197,3 +198,31 @@ def test_exactly_the_cleared_calls_run_and_each_call_is_answered(tmp_path_factor
         (calls[n]["name"], calls[n]["args"]["order_id"]) for n in runs
     )
     assert agent.messages
+
+
+def test_a_call_that_a_reviewer_has_answered_twice_ends_the_turn(make_agent, wiring):
+    answer = {"type": "respond", "message": "Paid by hand."}
+    agent = make_agent(wiring, lambda prompt: ai(refund()), policy=REVIEWED).say().review(answer).review(answer)
+    assert agent.ran == [] and not agent.pause
+
+
+@pytest.mark.parametrize("wiring", ["gate", "own_tools_node", "by_hand"])
+def test_answering_one_paused_call_by_hand_leaves_the_other_to_review(make_agent, wiring):
+    answered = cancel()
+    agent = make_agent(wiring, ai(answered, refund()), policy=REVIEWED).say()
+    with agent.graph() as graph:
+        graph.update_state(agent.config, {"messages": [ToolMessage("Done by hand.", tool_call_id=answered["id"])]})
+    assert agent.send(None).review(APPROVE).ran == [("refund", "A-1001", 20)] and agent.messages
+
+
+@pytest.mark.parametrize("wiring", ["gate", "own_tools_node", "by_hand", "middleware"])
+def test_a_cleared_call_cut_off_by_a_crash_is_not_reported_as_never_run(make_agent, wiring):
+    def crash(order_id):
+        raise TimeoutError
+
+    agent = make_agent(wiring, ai(cancel()))
+    agent.tools[2].func = crash
+    with pytest.raises(TimeoutError):
+        agent.say()
+    agent.say("Try again.")
+    assert "may or may not" in agent.prompts[-1][2].content and "not executed" not in results(agent)

@@ -130,3 +130,13 @@ def test_a_summary_neither_grounds_a_value_nor_makes_one_a_guess():
     calls = agent.invoke({"messages": [user("Do it.")]}, config)["uq"]["calls"]
     assert [call["signals"]["grounding.absent_identifier"] for call in calls] == [None, None]
     assert calls[0]["decision"] == "proceed"
+
+
+def test_an_earlier_turns_edit_is_not_shown_for_a_call_that_reuses_its_id(make_agent):
+    script = ai({**refund(), "id": "same"}), ai({**refund(900, "B-2002"), "id": "same"})
+    other = HumanInTheLoopMiddleware({"refund": True})
+    agent = make_agent("middleware", *script, policy=REVIEWED, middleware=lambda ours: [other, ours])
+    change = {"type": "edit", "edited_action": {"name": "refund", "args": refund(5)["args"]}}
+    agent.say().review(APPROVE).review(change)
+    assert agent.ran == [("refund", "A-1001", 5)]
+    assert agent.pause.value["action_requests"][0]["args"] == {"order_id": "B-2002", "amount": 900}

@@ -237,3 +237,21 @@ def test_an_agent_that_is_a_subgraph_stays_visible_and_its_history_is_repaired()
     graph.invoke({"messages": [user()]}, CONFIG)
     messages = graph.invoke({"messages": [user("Forget it.")]}, CONFIG)["messages"]
     assert [message.type for message in messages] == ["human", "ai", "tool", "human", "ai"] and ran == []
+
+
+def test_an_agent_that_trims_its_history_survives_a_repair():
+    script = [ai(refund()), ai(text="Fine.")]
+
+    def agent(state):
+        return {"messages": [*(RemoveMessage(m.id) for m in state["messages"][:-1]), script.pop(0)]}
+
+    builder = StateGraph(MessagesState).add_node(agent).add_node("tools", ToolNode(TOOLS)).add_edge(START, "agent")
+    graph = uq.add_uncertainty_gate(builder, uq.Monitor(TOOLS, policy=REVIEWED)).compile(InMemorySaver())
+    graph.invoke({"messages": [user()]}, CONFIG)
+    assert [m.content for m in graph.invoke({"messages": [user("Stop.")]}, CONFIG)["messages"]] == ["Stop.", "Fine."]
+
+
+def test_a_message_given_as_a_pair_survives_the_checkpointer(make_agent):
+    agent = make_agent("gate", ai(text="Hello."), ai(cancel()), state=AppendingState)
+    agent.send({"messages": [("user", "It is B-2002.")]}).send({"messages": [("user", "Cancel it.")]})
+    assert agent.ran == [("cancel_order", "B-2002")]

@@ -26,6 +26,23 @@ def findings(said, **args):
         ("see https://shop.example/orders/A-1001.pdf", "order_id", "A-1001", "A-1"),
         ("I'm Jo.Lee@Example.com", "to", "jo.lee@example.com", "lee@example.com"),
         ("call (415) 555-0134", "phone", "+14155550134", "+14155550135"),
+        ("mail john_1@example.com", "to", "John_1@example.com", "john1@example.com"),
+        ("call +1 415 555 0134", "phone", "+14155550134", "+444155550134"),
+        ("appelez le 06 12 34 56 78", "phone", "+33612345678", "+33612345679"),
+        ("to DE89 3704 0044 0532 0130 00", "iban", "DE89370400440532013000", "DE89370400440532013001"),
+        ("sort code 20-00-00", "sort_code", "200000", "2000"),
+        ("invoice no.12345", "invoice", 12345, 1234),
+        ("הזמנה ל-12345", "order_id", "12345", "2345"),
+        ("order 7305 from 2024", "order_id", "W7305", "W2024"),
+        ("it is $1.5M", "amount", 1_500_000, 1_700_000),
+        ("2 lakh", "amount", 200_000, 230_000),
+        ("$.75", "amount", 0.75, 0.85),
+        ("请转三千五百元", "amount", 3500, 3600),
+        ("3万円", "amount", 30_000, 31_000),
+        ("send 0.001 BTC", "amount", 0.001, 0.004),
+        ("send 50", "amount", "$50.00", 5000),
+        ("send 9000", "amount", "9,000 USD", "$9,500"),
+        ("$13, $17.50 and $41", "amount", 71.5, 72.5),
         ("on May 20th", "day", "2026-05-20", "2026-05-21"),
         ("on the twentieth of May, 2026", "day", "2026-05-20T09:00", "2025-05-20"),
         ("from May 20 to 23", "day", "2026-05-23", "2026-05-22"),
@@ -66,6 +83,12 @@ def test_a_value_written_another_way_is_grounded_and_its_near_twin_is_not(said, 
         "{'orders': ['C-3003']}",
         "- id: C-3003\n  state: open",
         "Your open order is C-3003.",
+        '{"id": "C-3003", "status": "failed", "error": "OOMKilled"}',
+        '{"data": {"order": "C-3003"}, "errors": ["one field is missing"]}',
+        "Container C-3003 exited with code 137",
+        "Failed payments: C-3003, C-3004",
+        "Ticket C-3003: printer not found on network",
+        "No problems found with order C-3003",
     ],
 )
 def test_json_yaml_and_prose_results_ground(monitor, result):
@@ -86,6 +109,14 @@ ECHOES = {
     "not found": exchange(lookup("C-3003"), "Order C-3003 was not found."),
     "no results": exchange(lookup("C-3003"), "No orders match C-3003."),
     "an empty search": exchange(lookup("C-3003"), {"query": "C-3003", "results": [], "count": 0}),
+    "two lines": exchange(lookup("C-3003"), "Order C-3003 not found.\nPlease check the id."),
+    "a wrapped message": exchange(lookup("C-3003"), {"result": {"error": "C-3003?"}}),
+    "an HTTP status": exchange(lookup("C-3003"), {"statusCode": 404, "path": "/orders/C-3003"}),
+    "a failed status": exchange(lookup("C-3003"), {"status": "failed", "order": "C-3003"}),
+    "a list of errors": exchange(lookup("C-3003"), [{"errorCode": "NOT_FOUND", "fields": ["C-3003"]}]),
+    "an empty page": exchange(lookup("C-3003"), {"query": "C-3003", "results": [], "page": 1}),
+    "German": exchange(lookup("C-3003"), "Bestellung C-3003 nicht gefunden"),
+    "Chinese": exchange(lookup("C-3003"), "未找到订单C-3003"),
     "a scratchpad": exchange(call("think", thought="Maybe C-3003"), "Noted: maybe C-3003"),
 }
 
@@ -151,3 +182,33 @@ def test_identifiers_and_amounts_in_a_reply_are_checked(monitor, reply, invented
     turn = monitor.assess([user(), ai(text=reply)])
     assert [finding.text.split("'")[1] for finding in turn.findings] == invented
     assert (turn.decision, turn.risk, turn.ledger.evidential) == ("proceed", None, not invented)
+
+
+@pytest.mark.parametrize(
+    "opening", ["Yesterday I got a lamp.", "Correct my address.", "Oh, I need help.", "That is not it."]
+)
+def test_an_ordinary_opening_is_not_a_cut(monitor, opening):
+    assert monitor.assess([user(opening), ai(cancel("C-3003"))]).decision == "clarify"
+
+
+@pytest.mark.parametrize("result", ["A-1001,49.5", "total:49.5", "[12.25,49.5]"])
+def test_an_amount_between_separators_is_grounded(monitor, result):
+    assert kinds(monitor.assess([user(), *exchange(lookup(), result), ai(refund(49.5))])) == []
+
+
+def test_a_guess_that_finds_a_real_record_is_grounded_by_it(monitor):
+    found = exchange(lookup("C-3003"), {"order_id": "C-3003", "status": "open"})
+    assert kinds(monitor.assess([user(), *found, ai(cancel("C-3003"))])) == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "decision"),
+    [
+        ("add_event", {"calendar_id": "primary", "state_code": "TX", "region": "eu-west-1"}, "proceed"),
+        ("create_snapshot", {"name": "db-backup-20261225", "algorithm": "sha256"}, "proceed"),
+        ("delete_snapshot", {"name": "db-backup-20261225"}, "clarify"),
+        ("close", {"account": 998123}, "clarify"),
+    ],
+)
+def test_conventional_values_and_new_names_are_not_guesses(tool, args, decision):
+    assert Monitor().assess([user(), ai(call(tool, **args))]).decision == decision

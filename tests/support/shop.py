@@ -40,7 +40,7 @@ def make_tools(ran):
 TOOLS = make_tools([])
 
 
-def call(name, **args):
+def call(name, /, **args):
     return {"name": name, "args": args, "id": f"call_{next(_ids)}"}
 
 

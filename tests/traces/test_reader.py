@@ -51,6 +51,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         ('{"messages": [], "success": "maybe"}', "true or false"),
         ('{"messages": [], "labels": {"c": "bad"}}', "'bad'"),
         ('{"messages": [], "tools": [{}]}', "no name"),
+        ('{"messages": [{"role": "ai", "invalid_tool_calls": 5}]}', "must be lists"),
+        ('{"messages": [{"role": "user", "content": [{"type": "tool_result"}]}]}', "tool_result"),
         ("7", "got int"),
     ],
     ids=lambda value: value[:20],
@@ -89,3 +91,21 @@ def test_workers_that_take_turns_on_a_thread_repeat_nothing_and_a_rewind_is_kept
     runs = read_runs([{"id": "t", "offset": offset, "messages": messages} for offset, messages in lines])
     assert summary(runs) == [("t", list("12345678")), ("t#2", ["1", "other"])]
     assert runs[0].fold_key == runs[1].fold_key
+
+
+def test_two_files_that_number_their_runs_alike_are_not_joined(tmp_path):
+    files = [write_runs(tmp_path / f"{text}.jsonl", {"id": "0", "messages": said(text)}) for text in "ab"]
+    assert summary(read_runs(files)) == [("0", ["a"]), ("0#2", ["b"])]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"type": "ai", "data": {"content": "", "tool_calls": [{"id": "1", "name": "pay", "args": {"n": 1}}]}},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "pay", "input": {"n": 1}}]},
+        {"role": "assistant", "function_call": {"name": "pay", "arguments": '{"n": 1}'}},
+    ],
+)
+def test_a_call_in_another_dialect_is_never_lost(message):
+    (call,) = read_runs({"messages": [message]})[0].messages[0].calls
+    assert (call.name, call.args) == ("pay", {"n": 1})

@@ -3,7 +3,7 @@ from langchain_core.tools import StructuredTool
 
 from langgraph_uq import Monitor, Policy
 from langgraph_uq.trajectory import read_tool
-from langgraph_uq.trajectory.results import parse_structure
+from langgraph_uq.trajectory.structure import parse_structure
 from tests.support.shop import TOOLS, ai, call, user
 
 
@@ -16,6 +16,10 @@ from tests.support.shop import TOOLS, ai, call, user
         ("refund", "Gets the money back.", True),
         ("get_and_delete", "", True),
         ("find_or_create_user", "", True),
+        ("cart", "Checks out the cart.", True),
+        ("git_checkout", "Shows a branch.", True),
+        ("search_replace", "", True),
+        ("list_item", "List an item for sale.", True),
         ("check_in", "", True),
         ("read_message", "Read a message and mark it as seen.", True),
         ("query", "Takes any SQL.", True),

@@ -12,6 +12,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 from uuid import UUID
 
 from langchain_core.outputs import LLMResult
+from langchain_core.runnables import ensure_config
 from langgraph.callbacks import GraphCallbackHandler
 from langgraph.errors import GraphBubbleUp
 
@@ -172,7 +173,7 @@ class UQCallbackHandler(GraphCallbackHandler):
             agent="/".join(node for node in nodes if not node.isdigit()),
             prompt=list(messages[0]),
             tools=(event.get("invocation_params") or {}).get("tools") or (),
-            segment=metadata.get("uq_segment"),
+            segment=ensure_config()["configurable"].get("uq_segment", metadata.get("uq_segment")),
         )
         self._model_calls.put(run_id, call)
         self._monitor.prefetch(call.prompt)

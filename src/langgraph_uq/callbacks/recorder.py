@@ -48,19 +48,18 @@ class Recorder:
         threads = self.threads
         thread = threads.open(thread_id)
         with thread.lock:
-            run = thread.conversation(agent)
             system = self._monitor._system
             if system and not any(parse_message(message).role == "system" for message in prompt[:1]):
                 prompt = [{"role": "system", "content": system.text}, *prompt]
-            if not self._extend(run, thread, threads, prompt):
-                run.messages, run.unlogged = [], []
-                self._extend(run, thread, threads, prompt)
+            run = thread.continued_by(agent, parse_messages(prompt))
+            self._extend(run, thread, threads, prompt)
             said = parse_message(reply)
             assessment = self._monitor.assess([*run.messages, said], tools=tools, segment=segment)
             chat = to_chat(reply)
             extras = {**chat.get("uq", {}), "assessment": assessment.to_dict(), "usage": usage.to_dict()}
             self._add(run, thread, threads, said, {**chat, "uq": extras})
-            self._flush(run, thread, self._monitor._toolboxes.for_turn(tools))
+            thread.assessed.add((said.id, said.digest))
+            self._flush(run, thread, self._monitor._toolboxes.for_turn(tools), segment)
         return assessment
 
     def finish(self, thread_id: str, messages: Sequence[Any]) -> None:
@@ -68,7 +67,7 @@ class Recorder:
         threads = self.threads
         if thread := threads.find(thread_id):
             with thread.lock:
-                for run in thread.conversations.values():
+                for run in thread.conversations:
                     if run.messages and self._extend(run, thread, threads, messages, until_agent=True):
                         self._flush(run, thread, None)
 
@@ -93,7 +92,10 @@ class Recorder:
         for message in unseen(run.messages, parsed, start):
             if until_agent and message.by_agent and len(thread.conversations) > 1:
                 break
-            self._add(run, thread, threads, message, to_chat(originals[id(message)]))
+            chat = to_chat(originals[id(message)])
+            if (message.id, message.digest) in thread.assessed:
+                chat = {**chat, "uq": {**chat.get("uq", {}), "inherited": True}}
+            self._add(run, thread, threads, message, chat)
         return True
 
     def _add(
@@ -104,11 +106,13 @@ class Recorder:
         run.messages.append(message)
         threads.grew(thread, 500 + len(message.text) + sum(len(call.arguments) for call in message.calls))
 
-    def _flush(self, run: Conversation, thread: Thread, toolbox: Toolbox | None) -> None:
+    def _flush(self, run: Conversation, thread: Thread, toolbox: Toolbox | None, segment: str | None = None) -> None:
         if not self.log or not run.unlogged:
             return
         offset = len(run.messages) - len(run.unlogged)
         record: dict[str, Any] = {"id": run.id, "thread": thread.id, "offset": offset}
+        if segment is not None:
+            record["segment"] = segment
         if offset == 0:
             record["time"] = datetime.now(UTC).isoformat(timespec="seconds")
         if toolbox and toolbox.definitions and (offset == 0 or toolbox.digest != run.logged_tools):

@@ -35,15 +35,19 @@ def _redact_content(content: Any, redact: Redact) -> Any:
 
 
 def _redact_call(call: Mapping[str, Any], redact: Redact) -> dict[str, Any]:
-    """Values are redacted one by one, so that the arguments stay valid JSON."""
-    written = call["function"]["arguments"]
+    return {**call, "function": {**call["function"], "arguments": _redact_text(call["function"]["arguments"], redact)}}
+
+
+def _redact_text(text: str, redact: Redact) -> str:
+    """JSON is redacted by value, where no escape hides anything, and then whole, where keys show."""
     try:
-        decoded = json.loads(written)
-    except ValueError:
-        arguments = redact(written)
-    else:
-        arguments = json.dumps(_redact_data(decoded, redact), ensure_ascii=False)
-    return {**call, "function": {**call["function"], "arguments": arguments}}
+        decoded = json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
+    except (ValueError, RecursionError):
+        decoded = None
+    if decoded is None:
+        return redact(text)
+    clean = _redact_data(decoded, redact)
+    return redact(text if clean == decoded and "\\" not in text else json.dumps(clean, ensure_ascii=False))
 
 
 def _redact_data(value: Any, redact: Redact) -> Any:
@@ -53,17 +57,19 @@ def _redact_data(value: Any, redact: Redact) -> Any:
         return [_redact_data(child, redact) for child in value]
     if value is None or isinstance(value, bool):
         return value
+    if isinstance(value, str):
+        return _redact_text(value, redact)
     # A card or phone number may be written as a number.
     redacted = redact(str(value))
     return value if redacted == str(value) else redacted
 
 
 def _redact_extra(key: str, value: Any, redact: Redact) -> Any:
-    if key in _STRUCTURAL or key in ("usage", "invalid_calls"):
+    if key in _STRUCTURAL or key in ("usage", "invalid_calls", "inherited"):
         return value
     if key == "logprobs":
         return _numbers_only(value)
-    return _redact_assessment(value, redact) if key == "assessment" else _redact_data(value, redact)
+    return _without_sentences(value) if key == "assessment" else _redact_data(value, redact)
 
 
 def _numbers_only(logprobs: Any) -> Any:
@@ -73,19 +79,13 @@ def _numbers_only(logprobs: Any) -> Any:
     return [_numbers_only(entry) for entry in logprobs] if isinstance(logprobs, list) else logprobs
 
 
-def _redact_assessment(value: Any, redact: Redact) -> Any:
+def _without_sentences(value: Any) -> Any:
+    """Findings quote values shortened and escaped, where no pattern would match. Scoring the log restores them."""
     if isinstance(value, list):
-        return [_redact_assessment(child, redact) for child in value]
+        return [_without_sentences(child) for child in value]
     if not isinstance(value, Mapping):
         return value
     return {
-        key: _redact_sentence(child, redact) if key in _ASSESSMENT_TEXT else _redact_assessment(child, redact)
+        key: "[redacted]" if key in _ASSESSMENT_TEXT and child else _without_sentences(child)
         for key, child in value.items()
     }
-
-
-def _redact_sentence(sentence: str | None, redact: Redact) -> str | None:
-    if sentence is None:
-        return None
-    # A finding cuts a long value short, and half a secret would match no pattern.
-    return "[redacted]" if "..." in sentence else redact(sentence)

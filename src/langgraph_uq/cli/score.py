@@ -25,7 +25,8 @@ def score(
     scorer = options.load_monitor(monitor, calibration, draft)
     console = output.console()
     for run in output.with_progress(loaded, "Scoring"):
-        turns = list(scorer.assess_run(run.messages, tools=scorer._tools_for_run(run.tools)))
+        assessed = scorer.assess_run(run.messages, tools=scorer._tools_for_run(run.tools), segment=run.segment)
+        turns = [(index, turn) for index, turn in assessed if not run.messages[index].inherited]
         if as_json:
             output.print_json(_summary(run, turns))
             continue

@@ -82,11 +82,13 @@ def _write(source: Path, name: str, key: str, target: Path) -> None:
     from rich.progress import Progress
 
     from langgraph_uq.draft.graph import WEIGHTS_FILE, write_graph
+    from langgraph_uq.draft.tokens import Encoder
     from langgraph_uq.draft.weights import Weights
 
     shape = read_architecture(source / "config.json", name)
     if not (source / TOKENIZER_FILE).exists():
         raise DraftError(f"{name} has no {TOKENIZER_FILE}")
+    Encoder(source / TOKENIZER_FILE)
     # We hold the lock, so anything here was left by an export that died.
     staging = target.with_name(f".{target.name}.partial")
     shutil.rmtree(staging, ignore_errors=True)

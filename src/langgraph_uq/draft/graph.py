@@ -15,6 +15,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from langgraph_uq.draft.architecture import Architecture
 from langgraph_uq.draft.weights import Weights
+from langgraph_uq.errors import DraftError
 
 WEIGHTS_FILE = "weights.bin"
 _PAGE = 65536
@@ -88,6 +89,9 @@ def _block(graph: _Graph, x: str, layer: int, shape: Architecture, weights: Weig
     def weight(name: str) -> NDArray[np.float32]:
         return weights[f"model.layers.{layer}.{name}.weight"]
 
+    for part, heads in (("q", shape.heads), ("k", shape.kv_heads)):
+        if weight(f"self_attn.{part}_proj").shape != (heads * shape.head_size, shape.hidden_size):
+            raise DraftError("the model's weights do not have the shape that its config.json gives")
     normed = graph.norm(x, weight("input_layernorm"), shape.norm_epsilon)
     packed = graph.linear(normed, *(weight(f"self_attn.{part}_proj") for part in "qkv"))
     graph.nodes.append(

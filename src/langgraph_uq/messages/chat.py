@@ -31,10 +31,11 @@ def role_of(name: object) -> str:
 def to_chat(message: object) -> Mapping[str, Any]:
     """Convert a LangChain message, a (role, text) pair or a string. Chat dicts pass through."""
     if isinstance(message, Mapping):
-        return message
+        # LangChain's messages_to_dict keeps the fields one level down.
+        return {"type": message.get("type"), **inner} if isinstance(inner := message.get("data"), Mapping) else message
     if isinstance(message, str):
         return {"role": "user", "content": message}
-    if isinstance(message, tuple) and len(message) == 2:
+    if isinstance(message, tuple | list) and len(message) == 2:
         return {"role": message[0], "content": message[1]}
     if hasattr(message, "additional_kwargs"):
         return _from_langchain(message)

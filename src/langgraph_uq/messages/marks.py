@@ -16,6 +16,8 @@ DROPPED: Final = "dropped"
 STOPPED: Final = "stopped"
 # A reviewer's text in place of a tool's result.
 RESPONDED: Final = "responded"
+# A cleared call whose result was lost, so that it may or may not have run.
+INTERRUPTED: Final = "interrupted"
 
 # AI messages that the agent did not write.
 QUESTION: Final = "question"
@@ -39,7 +41,7 @@ HOLD_OPENINGS: Final[dict[str, str]] = {
 }
 
 MARKS_BY_ROLE: Final[dict[str, frozenset[str]]] = {
-    "tool": frozenset({*HOLD_OPENINGS, RESPONDED}),
+    "tool": frozenset({*HOLD_OPENINGS, RESPONDED, INTERRUPTED}),
     "assistant": frozenset({QUESTION, NOTICE, REISSUED, SUMMARY}),
     "user": frozenset({ANSWER, SUMMARY, BRIEF}),
     "system": frozenset({SUMMARY}),

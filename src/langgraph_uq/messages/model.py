@@ -63,6 +63,11 @@ class Message:
         """A person's own words, as opposed to a summary or another agent's brief."""
         return self.role == "user" and self.mark in (None, marks.ANSWER)
 
+    @property
+    def inherited(self) -> bool:
+        """Logged as context only: the turn belongs to another run of the same thread."""
+        return self.extra("inherited") is True
+
     def extra(self, key: str) -> Any:
         return self.uq.get(key) if self.uq else None
 
@@ -86,7 +91,8 @@ def parse_message(message: object) -> Message:
     if "role" not in chat and "type" not in chat:
         raise InputError("it has no role")
     role = role_of(chat.get("role") or chat.get("type"))
-    uq = dict(chat["uq"]) if isinstance(chat.get("uq"), Mapping) else {}
+    kept = chat["additional_kwargs"] if isinstance(chat.get("additional_kwargs"), Mapping) else chat
+    uq = dict(kept["uq"]) if isinstance(kept.get("uq"), Mapping) else {}
     if chat.get("logprobs"):
         uq.setdefault("logprobs", chat["logprobs"])
     text = _text_of(chat.get("content"))
@@ -156,14 +162,22 @@ def _block_text(block: str | Mapping[str, Any]) -> str:
 
 
 def _calls_of(chat: Mapping[str, Any], uq: Mapping[str, Any]) -> tuple[Call, ...]:
-    listed = chat.get("tool_calls") or []
-    if not isinstance(listed, list | tuple):
-        raise InputError("tool_calls must be a list")
+    listed, unreadable = chat.get("tool_calls") or _calls_elsewhere(chat), chat.get("invalid_tool_calls") or []
+    if not isinstance(listed, list | tuple) or not isinstance(unreadable, list | tuple):
+        raise InputError("tool_calls and invalid_tool_calls must be lists")
     invalid = uq.get("invalid_calls")
     valid = len(listed) - (invalid if isinstance(invalid, int) else 0)
     calls = [_call_of(call, readable=position < valid) for position, call in enumerate(listed)]
-    calls += [_call_of(call, readable=False) for call in chat.get("invalid_tool_calls") or ()]
+    calls += [_call_of(call, readable=False) for call in unreadable]
     return tuple(calls)
+
+
+def _calls_elsewhere(chat: Mapping[str, Any]) -> list[Any]:
+    """OpenAI's older `function_call`, or Anthropic's content blocks."""
+    if chat.get("function_call"):
+        return [{"id": "function_call", "function": chat["function_call"]}]
+    blocks = chat["content"] if isinstance(chat.get("content"), list) else []
+    return [{**b, "args": b.get("input")} for b in blocks if isinstance(b, Mapping) and b.get("type") == "tool_use"]
 
 
 def _call_of(call: object, *, readable: bool) -> Call:

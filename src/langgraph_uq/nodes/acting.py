@@ -12,7 +12,7 @@ from langgraph_uq.messages import Message
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes import holds, runtime
 from langgraph_uq.nodes.review import Pending
-from langgraph_uq.nodes.verdict import GateInput, Verdict, is_current, last_turn, verdict_for
+from langgraph_uq.nodes.verdict import GateInput, Verdict, awaits_answers, is_current, last_turn, verdict_for
 
 
 class _ActingNode:
@@ -40,9 +40,11 @@ class _ActingNode:
         runtime.forbid_edges(config, type(self).__name__, allowed=self._harmless_edge())
         message, after = last_turn(runtime.read_messages(state, config, self._messages_key))
         verdict = verdict_for(runtime.field_of(state, "uq"), self._messages_key)
-        if message is None or verdict is None or after or not is_current(verdict, message):
+        if message is None or verdict is None or not awaits_answers(message, after) or not is_current(verdict, message):
             return Command(goto=self._target("uq", config))
-        outcome = self._act(message, holds.pending_calls(message, verdict), verdict, config)
+        outcome = self._act(
+            message, holds.pending_calls(message, verdict, {answer.call_id for answer in after}), verdict, config
+        )
         update: dict[str, Any] = {self._messages_key: list(outcome.messages)} if outcome.messages else {}
         if outcome.verdict:
             update["uq"] = outcome.verdict

@@ -84,7 +84,7 @@ def escalate(message: Message, calls: Sequence[Pending], verdict: Verdict, *, ca
         replies = ask_reviewer(held, verdict["reason"], verdict["gate"].get("schemas", {}))
         decisions = {pending.call.id: reply for pending, reply in zip(held, replies, strict=True)}
     labels = {call_id: REVIEW_LABELS[d["type"]] for call_id, d in decisions.items() if d["type"] in REVIEW_LABELS}
-    as_written = len({call.id for call in message.calls}) == len(message.calls) and all(
+    as_written = len(calls) == len(message.calls) and all(
         pending.args is not None and pending.call.id for pending in calls
     )
     if as_written and all(decision["type"] == "approve" for decision in decisions.values()):

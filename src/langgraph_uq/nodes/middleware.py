@@ -78,7 +78,9 @@ class UQMiddleware(agents.AgentMiddleware[_State, Any, Any]):
             tools=tools,
             system=_system_text(request),
         )
-        return agents.ExtendedModelResponse(model_response=response, command=Command(update={"uq": verdict}))
+        # Edits are kept by call id, and a model may use an id again: the last turn's must not pass for this one's.
+        update = {"uq": verdict, **({_OTHER_EDITS: {}} if _edits(request.state) else {})}
+        return agents.ExtendedModelResponse(model_response=response, command=Command(update=update))
 
     @agents.hook_config(can_jump_to=["model", "end"])
     def after_model(self, state: _State, runtime: Any) -> dict[str, Any] | None:

@@ -85,6 +85,9 @@ def ask_reviewer(held: Sequence[Pending], reason: str, schemas: Mapping[str, Any
 def _check_edit(call: Call, edited: Action, schema: Mapping[str, Any]) -> None:
     if edited["name"] != call.name:
         raise ValueError(f"an edit cannot change the tool from {call.name!r} to {edited['name']!r}")
+    known = Schema(schema).properties
+    if unknown := [name for name in edited["args"] if known and name not in known and name not in (call.args or ())]:
+        raise ValueError(f"the edit of {call.name} is not valid: it has no argument {unknown[0]!r}")
     if violations := Schema(schema).violations(edited["args"]):
         raise ValueError(f"the edit of {call.name} is not valid: {'; '.join(v.text for v in violations)}")
 

@@ -6,7 +6,7 @@ from langchain_core.runnables import RunnableConfig
 
 from langgraph_uq.errors import GateError
 from langgraph_uq.nodes.runtime import field_of, read_messages
-from langgraph_uq.nodes.verdict import GateInput, is_current, last_turn, verdict_for
+from langgraph_uq.nodes.verdict import GateInput, awaits_answers, is_current, last_turn, verdict_for
 
 Route = Literal["tools", "replan", "clarify", "escalate", "__end__"]
 
@@ -28,7 +28,10 @@ def route_for(state: object, config: RunnableConfig | None, messages_key: str) -
     message, after = last_turn(read_messages(state, config, messages_key))
     if verdict is None or not is_current(verdict, message):
         return None
-    if message is None or not message.calls or after:
+    if message is None or not awaits_answers(message, after):
         return "__end__"
+    if after and verdict["decision"] == "proceed":
+        # The tools would run the answered calls again. That node passes on the others, without a pause.
+        return "escalate"
     route: Route = "tools" if verdict["decision"] == "proceed" else verdict["decision"]
     return route

@@ -23,7 +23,7 @@ def can_pause(config: RunnableConfig | None) -> bool:
 
 
 def segment_of(config: RunnableConfig | None) -> str | None:
-    segment = _configurable(config).get("uq_segment")
+    segment = _configurable(config).get("uq_segment", ((config or {}).get("metadata") or {}).get("uq_segment"))
     return None if segment is None else str(segment)
 
 

@@ -88,6 +88,12 @@ def is_cleared(verdict: Verdict | None, message: Message) -> bool:
     return verdict is not None and verdict["gate"].get("cleared") == fingerprint(message)
 
 
+def awaits_answers(message: Message, after: Sequence[Message]) -> bool:
+    """Whether a call is unanswered, and the conversation has not moved past it."""
+    answered = {answer.call_id for answer in after}
+    return all(answer.role == "tool" for answer in after) and any(call.id not in answered for call in message.calls)
+
+
 def last_turn(messages: Sequence[Any]) -> tuple[Message | None, list[Message]]:
     """The last AI message, and what follows it."""
     after: list[Message] = []

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from langchain_core.messages import RemoveMessage
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
 from langgraph_uq.errors import GateError
@@ -11,18 +12,24 @@ from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes.repair import repaired_or_none
 from langgraph_uq.nodes.runtime import field_of, read_channel
 from langgraph_uq.nodes.verdict import is_cleared, last_turn, verdict_for
+from langgraph_uq.nodes.writing import is_ours
 
 Node = Runnable[Any, Any]
 
 
-def _preceded(node: Node, prepare: Callable[[Any, RunnableConfig], Any], name: str) -> Node:
+def _wrapped(
+    node: Node,
+    name: str,
+    prepare: Callable[[Any, RunnableConfig], Any],
+    finish: Callable[[Any, Any], Any] = lambda update, state: update,
+) -> Node:
     """Closures keep a subgraph visible to LangGraph, and passing `config` on keeps the callbacks."""
 
     def run(state: Any, config: RunnableConfig) -> Any:
-        return node.invoke(prepare(state, config), config)
+        return finish(node.invoke(prepare(state, config), config), state)
 
     async def arun(state: Any, config: RunnableConfig) -> Any:
-        return await node.ainvoke(prepare(state, config), config)
+        return finish(await node.ainvoke(prepare(state, config), config), state)
 
     return RunnableLambda(run, afunc=arun, name=name)
 
@@ -44,7 +51,16 @@ def with_repaired_input(agent: Any, monitor: Monitor, messages_key: str) -> Node
         object.__setattr__(changed, messages_key, repaired)
         return changed
 
-    return _preceded(agent, prepare, "uq_repair")
+    def finish(update: Any, state: Any) -> Any:
+        """An agent that trims may remove one of those answers, which the state does not hold yet."""
+        written = update.get(messages_key) if isinstance(update, dict) else None
+        if not isinstance(written, list) or not any(isinstance(message, RemoveMessage) for message in written):
+            return update
+        stored = {getattr(message, "id", None) for message in field_of(state, messages_key) or ()}
+        unsaved = [m for m in written if isinstance(m, RemoveMessage) and is_ours(m.id) and m.id not in stored]
+        return {**update, messages_key: [message for message in written if message not in unsaved]}
+
+    return _wrapped(agent, "uq_repair", prepare, finish)
 
 
 def only_cleared_calls(tools: Any, messages_key: str) -> Node:
@@ -65,4 +81,4 @@ def only_cleared_calls(tools: Any, messages_key: str) -> Node:
             "edge, Send or Command(goto=) to the tools node, and do not change a message after it is scored."
         )
 
-    return _preceded(tools, check, "uq_guard")
+    return _wrapped(tools, "uq_guard", check)

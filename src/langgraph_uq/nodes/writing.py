@@ -13,6 +13,10 @@ def _marked(mark: str, **more: Any) -> dict[str, Any]:
     return {"id": f"uq-{uuid.uuid4()}", "additional_kwargs": {"uq": {"mark": mark, **more}}}
 
 
+def is_ours(message_id: str | None) -> bool:
+    return str(message_id).startswith("uq-")
+
+
 def not_executed(call: Call, mark: str, detail: str = "", *, review: str | None = None) -> ToolMessage:
     return ToolMessage(
         f"{marks.HOLD_OPENINGS[mark]} {detail}".strip(),
@@ -21,6 +25,11 @@ def not_executed(call: Call, mark: str, detail: str = "", *, review: str | None 
         status="error",
         **_marked(mark, **({"review": review} if review else {})),
     )
+
+
+def outcome_unknown(call: Call) -> ToolMessage:
+    text = "Error: this call was interrupted, and may or may not have taken effect. Check before making it again."
+    return ToolMessage(text, tool_call_id=call.id, name=call.name, status="error", **_marked(marks.INTERRUPTED))
 
 
 def reviewers_result(call: Call, text: str) -> ToolMessage:

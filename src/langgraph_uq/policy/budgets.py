@@ -19,7 +19,11 @@ def earlier_rejection(call: ProposedCall, history: History) -> Finding | None:
     refused = [past for past in history.calls_by_tool.get(call.name, ()) if _refused(past)]
     recent = [past for past in refused if past.message > history.request_start]
     rounds = {past.message for past in recent if past.hold == marks.REJECTED}
-    if any(past.same_as(call) for past in recent) or len(rounds) >= _MOST_REJECTIONS:
+    rounds_answered = sum(
+        past.message > history.request_start and past.answer is not None and past.answer.mark == marks.RESPONDED
+        for past in history.calls_by_key.get(call.key, ())
+    )
+    if any(past.same_as(call) for past in recent) or max(len(rounds), rounds_answered) >= _MOST_REJECTIONS:
         return Finding(kind=findings.REJECTED_AGAIN, text=f"A reviewer has just refused this {call.name} call.")
     if rounds or any(past.same_as(call) for past in refused):
         return Finding(kind=findings.REJECTED_BEFORE, text=f"A reviewer refused {call.name} earlier.")

@@ -54,13 +54,16 @@ def _grounds(call: CallAssessment, proposed: ProposedCall, scored: Assessment, b
     policy = base.for_tool(call.name)
     if call.name in policy.always_escalate:
         yield _Ground("escalate", f"{call.name} always needs a person's approval.")
+    explained = False
     for finding in (*call.findings, *scored.findings):
         decision = policy.on_finding.get(finding.kind) or default_decision(finding.kind, writes=call.writes)
+        explained |= decision != "proceed"
         yield _Ground(decision, finding.text, finding.argument)
     if scored.error is not None:
         if not proposed.tool.declared_read_only:
             yield _Ground(policy.on_error, f"Scoring failed, so {call.name} was not cleared.")
-    elif call.writes or call.name in base.per_tool:
+    elif not explained and (call.writes or call.name in base.per_tool):
+        # A finding that holds the call is why its risk is high, and has a cheaper remedy than a review.
         yield from _thresholds(call, scored, policy)
 
 

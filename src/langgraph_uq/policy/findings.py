@@ -10,11 +10,22 @@ REJECTED_BEFORE = "rejected_before"
 _ON_WRITES: dict[str, GateDecision] = {
     "ungrounded_identifier": "clarify",
     "ungrounded_amount": "replan",
+    "unmet_expectation": "replan",
+    "broken_precondition": "replan",
     "repeated_failure": "replan",
     "repeated_write": "replan",
 }
 # These are right too often to hold a call alone. They inform the critic, and the reader.
-_ADVISORY = frozenset({"ungrounded_date", "ungrounded_value", "ungrounded_statement", "unknown_argument"})
+_ADVISORY = frozenset(
+    {
+        "ungrounded_date",
+        "ungrounded_value",
+        "ungrounded_statement",
+        "unknown_argument",
+        "often_wrong",
+        "unearned_confidence",
+    }
+)
 
 
 def default_decision(kind: str, *, writes: bool) -> GateDecision:

@@ -11,6 +11,7 @@ from typing import Any
 
 from langgraph_uq.errors import InputError
 from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.rules import Rule
 from langgraph_uq.traces.files import open_text
 
 CALIBRATION_VERSION = 1
@@ -40,6 +41,21 @@ class Calibration:
     def __repr__(self) -> str:
         return f"Calibration(id={self.id!r})"
 
+    @property
+    def rules(self) -> list[Rule]:
+        """The learned preconditions, each with an `id`, a `text` and whether it is `enabled`."""
+        return [rule for head in self.heads.values() for rule in head.rules]
+
+    def with_rule(self, rule_id: str, *, enabled: bool) -> "Calibration":
+        """A copy in which one rule is switched off, or on again."""
+        if all(rule.id != rule_id for rule in self.rules):
+            raise InputError(f"calibration {self.id} has no rule {rule_id!r}")
+        heads = {
+            name: replace(head, rules=[replace(r, enabled=enabled) if r.id == rule_id else r for r in head.rules])
+            for name, head in self.heads.items()
+        }
+        return replace(self, heads=heads)
+
     def _content(self) -> dict[str, Any]:
         return {
             "signals": dict(self.signals),
@@ -57,7 +73,7 @@ class Calibration:
         staging = target.with_name(f".{target.name}.{os.getpid()}.partial")
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            staging.write_text(_readable_json(self.to_dict(), 4) + "\n", encoding="utf-8")
+            staging.write_text(_readable_json(self.to_dict(), 5) + "\n", encoding="utf-8")
             staging.replace(target)
         except OSError as error:
             if staging.exists():
@@ -81,7 +97,7 @@ class Calibration:
             raise InputError(f"{path}: calibration version {version} is newer than this release: upgrade langgraph-uq")
         try:
             return cls._from_dict(stored)
-        except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+        except (KeyError, TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             raise InputError(f"{path}: the calibration is damaged: {cause}") from None
 

@@ -1,12 +1,15 @@
 """The risk of one call."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from langgraph_uq.assessment import Finding
-from langgraph_uq.risk.calibration import Calibration
-from langgraph_uq.risk.head import sigmoid
-from langgraph_uq.signals.measurement import Features, MeasuredCall, Measurement
+from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.models import Case, Terms, sigmoid
+from langgraph_uq.signals.measurement import MeasuredCall, Measurement
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,18 +17,27 @@ class CallRisk:
     risk: float
     wrong: float
     spread: float
-    features: Features
     findings: tuple[Finding, ...]
 
 
-def call_risk(calibration: Calibration, call: MeasuredCall, turn: Measurement) -> CallRisk:
+def extended(context: Terms, turn: Measurement) -> Terms:
+    """The run's distinct terms in order of appearance, with this turn's."""
+    return np.concatenate([context, np.setdiff1d(np.asarray(turn.terms, np.int32), context)])
+
+
+def call_case(call: MeasuredCall, turn: Measurement, context: Terms) -> Case:
+    features = {**turn.shared, **call.features, f"tool.{call.name}": 1.0}
+    return Case(features, np.asarray(call.terms, np.int32), context, call.name, call.facts)
+
+
+def call_risk(heads: Mapping[str, Head], call: MeasuredCall, turn: Measurement, context: Terms) -> CallRisk:
     """A call is refused, or else it runs and may be wrong: one head for each."""
-    kind = "write" if call.writes else "read"
-    features = {**turn.shared, **call.features}
-    error_logit, error_variance = calibration.heads[f"{kind}_error"].logit(features)
-    wrong_logit, wrong_variance = calibration.heads[f"{kind}_wrong"].logit(features)
+    kind, case = "write" if call.writes else "read", call_case(call, turn, context)
+    error_logit, error_variance, refused = heads[f"{kind}_error"].judge(case)
+    wrong_logit, wrong_variance, doubted = heads[f"{kind}_wrong"].judge(case)
     error, wrong = sigmoid(error_logit), sigmoid(wrong_logit)
     sound = (1 - error) * (1 - wrong)
     # The delta method: risk moves by sound x p for each unit of a head's log-odds.
     spread = sound * math.sqrt(error**2 * error_variance + wrong**2 * wrong_variance)
-    return CallRisk(1 - sound, (1 - error) * wrong, min(spread, 0.5), call.features, call.findings)
+    findings = (*call.findings, *(rule.finding(call.facts) for rule in (*refused[:3], *doubted[:2])))
+    return CallRisk(error + (1 - error) * wrong, (1 - error) * wrong, min(spread, 0.5), findings)

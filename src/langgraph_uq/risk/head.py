@@ -1,66 +1,54 @@
-"""One probability from named features: a logistic model with a Gaussian posterior."""
+"""One probability: a linear model, and whichever other models improved on it in cross-validation."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
+
+from langgraph_uq.risk.models import Case, Forest, Linear, TermModel, finite
+from langgraph_uq.risk.rules import Rule, broken_rules
 
 
-def sigmoid(logit: float) -> float:
-    return 1 / (1 + math.exp(-max(-30.0, min(30.0, logit))))
-
-
-def logit(probability: float) -> float:
-    bounded = min(max(probability, 1e-6), 1 - 1e-6)
-    return math.log(bounded / (1 - bounded))
-
-
-class Weight(NamedTuple):
-    """A feature adds `mean` x (value - `centre`) to the log-odds. An unknown one adds nothing.
-
-    Values are clipped to the range seen in fitting, so that nothing is extrapolated.
-    """
-
-    mean: float
-    deviation: float
-    centre: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Head:
-    bias: float
-    bias_deviation: float = 0.0
-    weights: Mapping[str, Weight] = field(default_factory=dict)
+    """`blend` weighs each model's log-odds by name, with an "intercept". Empty, the linear model stands alone."""
 
-    def logit(self, features: Mapping[str, float | None]) -> tuple[float, float]:
-        """The log-odds, and their variance under the posterior."""
-        total, variance = self.bias, self.bias_deviation**2
-        for name, (mean, deviation, centre, low, high) in self._items:
-            if (value := features.get(name)) is not None:
-                offset = (low if value < low else high if value > high else value) - centre
-                total += mean * offset
-                variance += (deviation * offset) ** 2
-        return total, variance
+    linear: Linear
+    rules: Sequence[Rule] = ()
+    terms: TermModel | None = None
+    context: TermModel | None = None
+    forest: Forest | None = None
+    blend: Mapping[str, float] = field(default_factory=dict)
 
-    @cached_property
-    def _items(self) -> tuple[tuple[str, Weight], ...]:
-        return tuple(self.weights.items())
+    def judge(self, case: Case) -> tuple[float, float, list[Rule]]:
+        """The log-odds, their variance under the linear model's posterior, and the rules broken."""
+        linear, variance = self.linear.posterior(case)
+        broken = broken_rules(self.rules, case.tool, case.facts)
+        enabled = [rule for rule in broken if rule.enabled]
+        # The trees have learned what a rule says, so switching it off sets them aside too.
+        if not self.blend or (broken and not enabled):
+            return linear, variance, enabled
+        scores = {
+            "intercept": 1.0,
+            "linear": linear,
+            "rules": max((rule.strength for rule in enabled), default=0.0),
+            "terms": self.terms.score(case.terms) if self.terms else 0.0,
+            "context": self.context.score(case.context) if self.context else 0.0,
+            "forest": self.forest.score(case) if self.forest else 0.0,
+        }
+        return sum(score * self.blend.get(name, 0.0) for name, score in scores.items()), variance, enabled
 
     def to_dict(self) -> dict[str, Any]:
-        weights = {name: list(weight) for name, weight in self.weights.items()}
-        return {"bias": [self.bias, self.bias_deviation], "weights": weights}
+        models = {"linear": self.linear, "terms": self.terms, "context": self.context, "forest": self.forest}
+        stored = {name: model.to_dict() for name, model in models.items() if model}
+        return {"rules": [rule.to_dict() for rule in self.rules], "blend": dict(self.blend), **stored}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Head":
-        bias, deviation = map(finite, stored["bias"])
-        weights = {str(name): Weight(*map(finite, weight)) for name, weight in stored["weights"].items()}
-        return cls(bias, deviation, weights)
-
-
-def finite(number: Any) -> float:
-    if not isinstance(number, int | float) or not math.isfinite(number):
-        raise ValueError(f"{str(number)[:20]!r} is not a finite number")
-    return float(number)
+        return cls(
+            linear=Linear.from_dict(stored["linear"]),
+            rules=[Rule.from_dict(rule) for rule in stored["rules"]],
+            terms=TermModel.from_dict(stored["terms"]) if "terms" in stored else None,
+            context=TermModel.from_dict(stored["context"]) if "context" in stored else None,
+            forest=Forest.from_dict(stored["forest"]) if "forest" in stored else None,
+            blend={str(name): finite(weight) for name, weight in stored["blend"].items()},
+        )

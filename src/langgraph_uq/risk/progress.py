@@ -1,68 +1,86 @@
-"""A run's risk so far: what each turn leaves behind for the next."""
+"""A run so far: what each turn leaves behind for the next, and the case from which run risk is judged."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from langgraph_uq.assessment import Ledger
 from langgraph_uq.risk import ledger
-from langgraph_uq.risk.critic import CallRisk
+from langgraph_uq.risk.critic import CallRisk, call_risk, extended
+from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.models import NO_TERMS, Case, Terms, sigmoid
 from langgraph_uq.signals.measurement import Features, Measurement
 
-# Turn features whose running count says something about the run.
-_COUNTED = (
-    "observation.empty",
-    "observation.repeated",
-    "observation.non_answer",
-    "repetition.reply",
-    "statements.absent_identifier",
-    "statements.absent_amount",
-)
 _REMEMBERED_CALLS = 64
 
 
 @dataclass(frozen=True, slots=True)
 class Progress:
+    turns: int = 0
     balance: ledger.Balance = field(default_factory=ledger.Balance)
-    sums: Mapping[str, float] = field(default_factory=dict)
-    peak: float = 0.0
+    turn_sums: Mapping[str, float] = field(default_factory=dict)
+    call_sums: Mapping[str, float] = field(default_factory=dict)
+    peak_wrong: float = 0.0
+    context: Terms = field(default_factory=NO_TERMS.copy)
     earlier: Mapping[str, CallRisk] = field(default_factory=dict)
     """The latest calls' risks, by tool and arguments."""
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    turn: Measurement
     calls: list[CallRisk]
     ledger: Ledger
-    run_features: Features
     after: Progress
 
+    def run_case(self) -> Case:
+        """The latest turn's readings, their means over the run, and sums over its calls."""
+        after, balance = self.after, self.after.balance
+        features: Features = {**self.turn.shared, **self.turn.own}
+        features |= {f"mean.{name}": total / after.turns for name, total in after.turn_sums.items()}
+        features |= {f"sum.{name}": math.asinh(total) for name, total in after.call_sums.items()}
+        features |= {
+            "run.calls_now": math.log1p(len(self.calls)),
+            "run.peak_wrong": after.peak_wrong,
+            "ledger.open": math.log1p(balance.open),
+            "ledger.committed": math.log1p(balance.committed + balance.proposed),
+        }
+        return Case(features, np.asarray(self.turn.terms, np.int32), after.context)
 
-def advance(before: Progress, turn: Measurement, risks: Sequence[CallRisk]) -> Step:
+    def run_risk(self, heads: Mapping[str, Head]) -> float:
+        return sigmoid(heads["run"].judge(self.run_case())[0])
+
+
+def take_step(heads: Mapping[str, Head], before: Progress, turn: Measurement) -> Step:
+    context = extended(before.context, turn)
+    return advance(before, turn, [call_risk(heads, call, turn, context) for call in turn.calls], context)
+
+
+def advance(before: Progress, turn: Measurement, risks: Sequence[CallRisk], context: Terms) -> Step:
     calls = [
         _never_lower(risk, before.earlier.get(call.key)) if call.held_before else risk
         for call, risk in zip(turn.calls, risks, strict=True)
     ]
     entry, balance = ledger.post(before.balance, turn, [call.risk for call in calls])
-    features = {**turn.shared, **turn.own}
-    sums = dict(before.sums)
-    for name in _COUNTED:
-        sums[name] = sums.get(name, 0.0) + (features.get(name) or 0.0)
-    peak, earlier = before.peak, before.earlier
+    turn_sums = _added(before.turn_sums, {**turn.shared, **turn.own})
+    call_sums, peak, earlier = before.call_sums or _NO_CALLS, before.peak_wrong, before.earlier
     for call, scored in zip(turn.calls, calls, strict=True):
-        name = "write_risk" if call.writes else "read_risk"
-        sums[name] = sums.get(name, 0.0) + scored.risk
-        peak = max(peak, scored.risk) if call.writes else peak
+        if call.writes:
+            call_sums = _added(call_sums, {**call.features, "risk.wrong": scored.wrong, "risk.write": scored.risk})
+            peak = max(peak, scored.wrong)
+        else:
+            call_sums = _added(call_sums, {"risk.read": scored.risk})
         earlier = dict([*earlier.items(), (call.key, scored)][-_REMEMBERED_CALLS:])
-    run_features: Features = {f"sum.{name}": math.log1p(total) for name, total in sums.items()}
-    run_features |= {
-        "sum.write_risk": math.log1p(sums.get("write_risk", 0.0)),
-        "sum.read_risk": math.log1p(sums.get("read_risk", 0.0)),
-        "peak.write_risk": peak,
-        "ledger.open": math.log1p(balance.open),
-        "ledger.committed": math.log1p(balance.committed + balance.proposed),
-    }
-    return Step(calls, entry, {**features, **run_features}, Progress(balance, sums, peak, earlier))
+    return Step(turn, calls, entry, Progress(before.turns + 1, balance, turn_sums, call_sums, peak, context, earlier))
+
+
+_NO_CALLS = dict.fromkeys(("risk.wrong", "risk.write", "risk.read"), 0.0)
+
+
+def _added(sums: Mapping[str, float], features: Mapping[str, float | None]) -> dict[str, float]:
+    return {**sums, **{name: sums.get(name, 0.0) + value for name, value in features.items() if value is not None}}
 
 
 def _never_lower(now: CallRisk, held: CallRisk | None) -> CallRisk:

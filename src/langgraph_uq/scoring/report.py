@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from langgraph_uq.assessment import Assessment, CallAssessment
 from langgraph_uq.risk.calibration import Calibration
-from langgraph_uq.risk.head import sigmoid
 from langgraph_uq.risk.progress import Step
-from langgraph_uq.signals.measurement import Measurement
 from langgraph_uq.trajectory import Turn
 
 
-def scored(turn: Turn, measurement: Measurement, step: Step, calibration: Calibration) -> Assessment:
+def scored(turn: Turn, step: Step, calibration: Calibration) -> Assessment:
+    measurement = step.turn
     if measurement.error is not None:
         blank = unscored(turn, measurement.error, calibration)
         found = zip(blank.calls, measurement.calls, strict=True)
@@ -26,20 +25,20 @@ def scored(turn: Turn, measurement: Measurement, step: Step, calibration: Calibr
             decision="proceed",
             findings=risk.findings,
             writes=call.writes,
-            signals=risk.features,
+            signals=call.features,
         )
-        for call, risk in zip(turn.calls, step.calls, strict=True)
+        for call, risk in zip(measurement.calls, step.calls, strict=True)
     )
-    riskiest = max(step.calls, key=lambda call: call.risk, default=None)
+    riskiest = max(calls, key=lambda call: call.risk or 0.0, default=None)
     return Assessment(
         decision="proceed",
         reason="",
         message_id=turn.message.id,
         calls=calls,
         risk=riskiest.risk if riskiest else None,
-        run_risk=sigmoid(calibration.heads["run"].logit(step.run_features)[0]),
+        run_risk=step.run_risk(calibration.heads),
         ledger=step.ledger,
-        signals={**measurement.shared, **measurement.own, **(riskiest.features if riskiest else {})},
+        signals={**measurement.shared, **measurement.own, **(riskiest.signals if riskiest else {})},
         findings=measurement.findings,
         calibration=calibration.id,
     )

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from langgraph_uq.messages import Message
 from langgraph_uq.risk.calibration import Calibration
-from langgraph_uq.risk.critic import call_risk
-from langgraph_uq.risk.progress import Progress, Step, advance
+from langgraph_uq.risk.progress import Progress, Step, take_step
 from langgraph_uq.signals import Signal
 from langgraph_uq.signals.logprobs import token_logprobs
 from langgraph_uq.signals.measurement import Measurement, measure
@@ -32,7 +31,7 @@ class Session:
         self._progress = Progress()
         self._scored: tuple[int, Progress] | None = None
 
-    def score(self, turn: Turn, extras: Sequence[Signal] = ()) -> tuple[Measurement, Step]:
+    def score(self, turn: Turn, extras: Sequence[Signal] = ()) -> Step:
         """Score the next turn without entering it.
 
         `extras` are too costly to run again on old turns, so they leave no trace on later ones.
@@ -41,9 +40,8 @@ class Session:
         step = self._step(measurement)
         self._scored = None if turn.samples else (_identity(turn.message), step.after)
         if extras:
-            measurement = measure(turn, extras, onto=measurement)
-            step = self._step(measurement)
-        return measurement, step
+            return self._step(measure(turn, extras, onto=measurement))
+        return step
 
     def append(self, message: Message) -> None:
         if message.by_agent:
@@ -56,7 +54,7 @@ class Session:
         self.chars += len(message.text) + sum(len(call.arguments) for call in message.calls)
 
     def _step(self, turn: Measurement) -> Step:
-        return advance(self._progress, turn, [call_risk(self._calibration, call, turn) for call in turn.calls])
+        return take_step(self._calibration.heads, self._progress, turn)
 
 
 class SessionCache:

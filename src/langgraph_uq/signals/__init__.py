@@ -1,11 +1,21 @@
 """Estimators, one a file. A signal measures and explains; the critic weighs, and the policy decides."""
 
 from langgraph_uq.signals.action import Action
+from langgraph_uq.signals.agreement import Agreement
 from langgraph_uq.signals.base import Reading, Signal
+from langgraph_uq.signals.confidence import Confidence
+from langgraph_uq.signals.diligence import Diligence
+from langgraph_uq.signals.expectations import Expectations
 from langgraph_uq.signals.grounding import Grounding
+from langgraph_uq.signals.hesitation import Hesitation
 from langgraph_uq.signals.logprobs import Logprobs
+from langgraph_uq.signals.ngrams import Ngrams
 from langgraph_uq.signals.observation import Observation
+from langgraph_uq.signals.preconditions import Preconditions
+from langgraph_uq.signals.relations import Relations
 from langgraph_uq.signals.repetition import Repetition
+from langgraph_uq.signals.restrictions import Restrictions
+from langgraph_uq.signals.rivals import Rivals
 from langgraph_uq.signals.statements import Statements
 from langgraph_uq.signals.validity import Validity
 
@@ -19,4 +29,14 @@ BUILT_IN: tuple[Signal, ...] = (
     Repetition(),
     Observation(),
     Logprobs(),
+    Preconditions(),
+    Expectations(),
+    Restrictions(),
+    Rivals(),
+    Agreement(),
+    Hesitation(),
+    Relations(),
+    Confidence(),
+    Diligence(),
+    Ngrams(),
 )

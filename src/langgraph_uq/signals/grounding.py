@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from langgraph_uq.assessment import Finding
 from langgraph_uq.signals.base import Reading
 from langgraph_uq.trajectory import ProposedCall, Turn, Value
-from langgraph_uq.trajectory.text import name_words, quoted
+from langgraph_uq.trajectory.text import quoted
+from langgraph_uq.trajectory.values import is_money
 
 _KINDS = ("identifier", "number", "date", "name")
-_MONEY_WORDS = {"amount", "price", "total", "cost", "fee", "refund", "credit", "cents", "sum", "usd", "eur"}
 _MOST_FINDINGS = 8
 
 
@@ -39,7 +39,7 @@ class Grounding:
 
 def _finding_kind(value: Value) -> str:
     """Agents rightly choose a page size or a priority themselves, but not a sum of money."""
-    if value.kind == "number" and _MONEY_WORDS.intersection(name_words(value.path)[-2:]):
+    if value.kind == "number" and is_money(value.path):
         return "ungrounded_amount"
     return f"ungrounded_{value.kind}" if value.kind in ("identifier", "date") else "ungrounded_value"
 

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -11,6 +12,10 @@ from langgraph_uq.signals.base import Reading, Signal
 from langgraph_uq.trajectory import Turn
 
 Features = dict[str, float | None]
+
+
+def _no_terms() -> "array[int]":
+    return array("i")
 
 
 @dataclass(slots=True)
@@ -23,7 +28,7 @@ class MeasuredCall:
     features: Features = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     facts: tuple[str, ...] = ()
-    terms: tuple[int, ...] = ()
+    terms: "array[int]" = field(default_factory=_no_terms)
 
 
 @dataclass(slots=True)
@@ -34,6 +39,7 @@ class Measurement:
     own: Features = field(default_factory=dict)
     """Features of the turn alone."""
     findings: tuple[Finding, ...] = ()
+    terms: "array[int]" = field(default_factory=_no_terms)
     error: str | None = None
 
     def copy(self) -> "Measurement":
@@ -75,6 +81,7 @@ def _record(result: Measurement, calls: dict[str, MeasuredCall], signal: str, re
     if reading.call_id is None:
         (result.shared if reading.for_calls else result.own).update(features)
         result.findings += findings
+        result.terms = result.terms + array("i", reading.terms)
         return
     if reading.call_id not in calls:
         raise ValueError(f"this turn has no call {reading.call_id!r}")
@@ -82,4 +89,4 @@ def _record(result: Measurement, calls: dict[str, MeasuredCall], signal: str, re
     call.features.update(features)
     call.findings += findings
     call.facts += tuple(map(sys.intern, reading.facts))
-    call.terms += tuple(reading.terms)
+    call.terms = call.terms + array("i", reading.terms)

@@ -33,7 +33,8 @@ def first_new(known: Sequence[Message], view: Sequence[Message]) -> int | None:
 
 
 def _same(one: Message, other: Message) -> bool:
-    return one.digest == other.digest
+    """Middleware may rewrite a reply after it was logged, and keeps its id when it does."""
+    return one.digest == other.digest or (one.role == "assistant" and one.id is not None and one.id == other.id)
 
 
 def unseen(known: Sequence[Message], view: Sequence[Message], start: int) -> list[Message]:

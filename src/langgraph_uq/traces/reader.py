@@ -26,7 +26,7 @@ def read_runs(sources: RunSource | Iterable[RunSource]) -> list[Run]:
         if not isinstance(record, Mapping) or "id" not in record:
             merger.add_apart(run)
         elif run.messages or run.labels or run.success is not None or "status" not in record:
-            merger.add(run, record.get("offset"))
+            merger.add(run, record.get("offset"), file=place.rpartition(":")[0])
     return merger.finish()
 
 
@@ -45,13 +45,19 @@ class _Merger:
         self._runs: list[Run] = []
         self._branches: defaultdict[str, list[Run]] = defaultdict(list)
         self._updates: list[Run] = []
+        self._files: dict[str, str] = {}
 
     def add_apart(self, run: Run) -> None:
         self._runs.append(run)
 
-    def add(self, line: Run, offset: object) -> None:
+    def add(self, line: Run, offset: object, file: str) -> None:
         """`offset` is how many messages the writer had logged before, where it says so."""
         branches = self._branches[line.id]
+        if line.messages:
+            # Two files may each number their runs from 0. Only a log says that it goes on from another.
+            if offset is None and self._files.get(line.id, file) != file:
+                offset = 0
+            self._files[line.id] = file
         if not line.messages:
             self._updates.append(line)
         elif not branches or not self._extend(branches[-1], line, offset):
@@ -99,6 +105,6 @@ def _update(run: Run, line: Run) -> None:
         run.tools = list({tool.name: tool for tool in [*(run.tools or ()), *line.tools]}.values())
     if line.success is not None:
         run.success = line.success
-    for name in ("task", "group", "agent", "domain", "time"):
+    for name in ("task", "group", "agent", "domain", "time", "segment"):
         if getattr(run, name) is None:
             setattr(run, name, getattr(line, name))

@@ -1,5 +1,6 @@
 """One agent's conversation with its labels."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast, get_args
@@ -27,6 +28,7 @@ class Run:
     domain: str | None = None
     thread: str | None = None
     time: str | None = None
+    segment: str | None = None
     success: bool | None = None
     labels: dict[str, Label] = field(default_factory=dict)
 
@@ -41,15 +43,17 @@ class Run:
         A label that was not given is read from the answer: a reviewer's verdict, an error, or "ok"
         for a call that ran without one. A call that we held, or that has no answer, has none.
         """
+        uses = Counter(call.id for message in self.messages for call in message.calls)
         for index, message in enumerate(self.messages):
-            if not message.by_agent:
+            if not message.by_agent or message.inherited:
                 continue
             answers = self._answers_after(index)
             for position, call in enumerate(message.calls):
                 answer = next((a for a in answers if a.call_id in (call.id, None)), None)
                 if answer:
                     answers.remove(answer)
-                given = self.labels.get(call.id) or _review_label(answer)
+                # A label cannot say which of several calls with one id it means.
+                given = (self.labels.get(call.id) if uses[call.id] == 1 else None) or _review_label(answer)
                 yield index, position, given or _outcome_label(call, answer), given is not None
 
     def _answers_after(self, index: int) -> list[Message]:
@@ -84,10 +88,12 @@ def as_run(record: object, default_id: str) -> Run:
         raise InputError('"messages" is missing')
     if messages is not None and not isinstance(messages, list | tuple):
         raise InputError('"messages" must be a list')
+    if any(map(_holds_anthropic_result, messages or ())):
+        raise InputError('a tool_result block is not read: write each result as a message with the role "tool"')
     tools = record.get("tools")
     if tools is not None and not isinstance(tools, list | tuple):
         raise InputError('"tools" must be a list')
-    names = {key: _name(record, key) for key in ("task", "group", "agent", "domain", "thread", "time")}
+    names = {key: _name(record, key) for key in ("task", "group", "agent", "domain", "thread", "time", "segment")}
     return Run(
         id=_name(record, "id") or default_id,
         messages=parse_messages(messages or ()),
@@ -96,6 +102,11 @@ def as_run(record: object, default_id: str) -> Run:
         labels=checked_labels(record.get("labels")),
         **names,
     )
+
+
+def _holds_anthropic_result(message: object) -> bool:
+    content = message.get("content") if isinstance(message, Mapping) else None
+    return isinstance(content, list) and any(isinstance(b, Mapping) and b.get("type") == "tool_result" for b in content)
 
 
 def _check_version(version: object) -> None:

@@ -2,7 +2,7 @@
 
 from langgraph_uq.trajectory.history import History, PastCall
 from langgraph_uq.trajectory.tools import Tool, Toolbox, read_tool
-from langgraph_uq.trajectory.turn import ProposedCall, Turn
+from langgraph_uq.trajectory.turn import ProposedCall, Reference, Turn
 from langgraph_uq.trajectory.values import Value
 
-__all__ = ["History", "PastCall", "ProposedCall", "Tool", "Toolbox", "Turn", "Value", "read_tool"]
+__all__ = ["History", "PastCall", "ProposedCall", "Reference", "Tool", "Toolbox", "Turn", "Value", "read_tool"]

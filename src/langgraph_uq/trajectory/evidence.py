@@ -17,9 +17,12 @@ from langgraph_uq.trajectory.values import Value
 Source = Literal["system", "user", "tool"]
 
 _FILE_ENDING = re.compile(r"(?<=\d)\.[a-z]{2,4}$")
-_PHONE = re.compile(r"(?<![\w-])\(?\d[\d ().-]{5,24}\d(?![\w-])")
-_SHORT_PREFIX = re.compile(r"[a-z]{1,3}(\d{4,})$")
-_LOCAL_NUMBER_DIGITS = 10
+_PHONE = re.compile(r"(?<![\w+-])\+?\(?\d[\d ().-]{5,24}\d(?![\w-])")
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_SHORT_PREFIX = re.compile(r"[a-z]{1,3}((?!(?:19|20)\d\d$)\d{4,})$")
+_SHORT_HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,12}$")
+_MINOR_UNITS = re.compile(r"cents?\b|pence|minor|smallest", re.I)
+_LOCAL_DIGITS = 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,8 @@ class Document:
     amounts: tuple[float, ...]
     words: frozenset[str]
     relative_dates: bool
+    said: str
+    """A person's folded text, for the searches that keys cannot serve."""
 
 
 def read_document(raw: str, *, by_person: bool) -> Document:
@@ -52,15 +57,13 @@ def read_document(raw: str, *, by_person: bool) -> Document:
     keys: set[Hashable] = set(listed)
     keys.update([_FILE_ENDING.sub("", token) for token in set(listed) if "." in token])
     keys.update(("sounds", consonants) for consonants in text.foreign_skeletons(raw))
+    keys.update(("email", address) for address in (_EMAIL.findall(folded) if "@" in folded else ()))
     for phone in set(_PHONE.findall(folded)):
-        if not phone.isdigit() and len(digits := re.sub(r"\D", "", phone)) >= 7:
-            keys.update((digits, digits[-_LOCAL_NUMBER_DIGITS:]))
-    if by_person:
-        # "A 1001" and "ab 12 34"
-        pairs = list(zip(listed, listed[1:], [*listed[2:], ""], strict=False))
-        keys.update(a + b for a, b, _ in pairs if b[0].isdigit() and a.isalpha())
-        keys.update(a + b + c for a, b, c in pairs if b[0].isdigit() and a.isalpha())
+        if len(digits := re.sub(r"\D", "", phone)) >= _LOCAL_DIGITS - 2:
+            keys.update((digits, digits if phone[0] == "+" else ("local", digits[-_LOCAL_DIGITS:])))
     amounts = numbers.amounts_in(folded) if by_person else numbers.numerals_in(folded)
+    if not raw.isascii():
+        amounts |= numbers.chinese_numerals_in(raw)
     keys.update(amounts)
     for year, month, day in dates.dates_in(folded) if by_person or len(raw) < 600 else dates.iso_dates_in(folded):
         keys.update(((year, month, day), (month, day)))
@@ -68,6 +71,7 @@ def read_document(raw: str, *, by_person: bool) -> Document:
         keys=frozenset(keys),
         amounts=tuple(sorted(amounts)),
         words=frozenset(text.content_words(folded)),
+        said=folded if by_person else "",
         relative_dates=by_person and dates.speaks_of_relative_date(folded),
     )
 
@@ -87,8 +91,10 @@ class Evidence:
         self.amounts: list[float] = []
         """Those of users and tools, oldest first."""
 
-    def add(self, index: int, source: Source, raw: str) -> int:
-        """Index a message, and return how many of its keys are new."""
+    def add(self, index: int, source: Source, raw: str, *, without: Iterable[str] = ()) -> int:
+        """Index a message, less the values in `without`, and return how many of its keys are new."""
+        for value in without:
+            raw = re.sub(re.escape(value.lstrip("#")), " ", raw, flags=re.I)
         document = _read_system(raw) if source == "system" else read_document(raw, by_person=source == "user")
         known = len(self._messages)
         for key in document.keys:
@@ -105,24 +111,41 @@ class Evidence:
         if value.kind == "identifier":
             return self.find_identifier(value.text)
         if value.kind == "number":
-            return self.find_amount(numbers.as_number(value.raw))
+            amount = numbers.as_amount(value.raw)
+            in_cents = _MINOR_UNITS.search(f"{value.path} {value.schema.get('description')}")
+            seen = self.find_amount(amount)
+            return self.find_amount(amount / 100) if amount and in_cents and seen.absent else seen
         if value.kind == "date":
             return self._find_date(value.text)
         return self._find_name(value.text)
 
     def find_identifier(self, identifier: str) -> Seen:
-        parts = text.tokens(text.fold(identifier))
-        found = self._holding_all(parts) or self._messages.get("".join(parts))
-        if not found and _PHONE.fullmatch(identifier.lstrip("+")):
-            digits = re.sub(r"\D", "", identifier)
-            found = self._messages.get(digits)
-            if not found and identifier.startswith("+"):
-                found = self._messages.get(digits[-_LOCAL_NUMBER_DIGITS:])
+        folded = text.fold(identifier)
+        if _EMAIL.fullmatch(folded):
+            return self._seen(self._messages.get(("email", folded)))
+        parts = text.tokens(folded)
+        found = self._holding_all(parts) or self._messages.get("".join(parts)) or self._spelled_out(folded)
+        if not found and _PHONE.fullmatch(folded):
+            digits = re.sub(r"\D", "", folded)
+            found = self._messages.get(digits, [])
+            if not found and folded[0] == "+":
+                found = self._messages.get(("local", digits[-_LOCAL_DIGITS:]), [])
         if found:
             return self._seen(found)
+        if _SHORT_HASH.match(folded):
+            return Seen(inferred=any(len(word) >= 32 and word.startswith(folded) for word in self.words["tool"]))
         # The user gave the digits, and the agent added the prefix that the tool wants.
         prefixed = _SHORT_PREFIX.match("".join(parts))
         return Seen(inferred=bool(prefixed and "user" in self._seen(self._messages.get(prefixed[1])).sources))
+
+    def _spelled_out(self, folded: str) -> list[int]:
+        """Where a person wrote it in groups: "DE89 3704 0044", "A 1001". It must still be whole."""
+        chars = "".join(text.words(folded))
+        if not 4 <= len(chars) <= 40:
+            return []
+        gap = "[ -]?" if len(chars) > 4 or not chars.isdigit() else ""
+        spelled = re.compile(rf"(?<![a-z0-9])(?<![a-z0-9][-_@])(?<!\d[.,]){gap.join(chars)}(?![-_.@]?[a-z0-9])")
+        return [index for index, document in self.documents.items() if spelled.search(document.said)]
 
     def find_amount(self, amount: float | None) -> Seen:
         if amount is None:

@@ -9,8 +9,9 @@ from langgraph_uq.messages import Call, Message, marks
 from langgraph_uq.trajectory import speech
 from langgraph_uq.trajectory.evidence import Evidence
 from langgraph_uq.trajectory.records import Records
-from langgraph_uq.trajectory.results import Outcome, read_result
+from langgraph_uq.trajectory.results import Outcome, read_result, vouches_for_guess
 from langgraph_uq.trajectory.tools import Tool, Toolbox
+from langgraph_uq.trajectory.values import values_of
 
 _LONGEST_GREETING = 200
 
@@ -67,6 +68,7 @@ class History:
         self.calls: list[PastCall] = []
         self.calls_by_key: defaultdict[str, list[PastCall]] = defaultdict(list)
         self.calls_by_tool: defaultdict[str, list[PastCall]] = defaultdict(list)
+        self.call_answered_by: dict[int, PastCall] = {}
         self.writes: list[PastCall] = []
         self.failures = 0
         self.user_messages: list[int] = []
@@ -79,6 +81,8 @@ class History:
         """The latest real user message, from which budgets count."""
         self.cut = cut
         """Whether earlier messages are missing, so that absence proves nothing."""
+        self.notes: dict[object, Any] = {}
+        """Where a signal may keep what it worked out from the messages so far, and from nothing else."""
         self._open: list[PastCall] = []
         self._observed: set[int] = set()
         self._agent_names: set[str] = set()
@@ -138,16 +142,22 @@ class History:
             self.cut |= not self.calls
             past = PastCall(Call(message.call_id or "", "", "", None, ""), Tool(""), index)
         past.outcome, past.answer, past.data = outcome, message, result.data
+        self.call_answered_by[index] = past
         self.failures += past.failed
         if past.succeeded and past.tool.writes and past.call.name:
             self.writes.append(past)
         new_facts = 0
         if outcome == "ok":
-            new_facts = self.evidence.add(index, "tool", _searchable(message.text, result.data))
+            guesses = [] if vouches_for_guess(message.text, result.data) else self._guesses(past)
+            new_facts = self.evidence.add(index, "tool", _searchable(message.text, result.data), without=guesses)
             if result.data is not None:
                 self.records.add(result.data, index, past.call.name)
         repeated = outcome != "held" and self._is_repeat(message.text)
         self.fresh.append(Observation(index, past, outcome, repeated, new_facts))
+
+    def _guesses(self, past: PastCall) -> list[str]:
+        values = values_of(past.call.name, past.call.args or {}, past.tool.schema)
+        return [value.text for value in values if value.kind == "identifier" and self.evidence.find(value).absent]
 
     def _is_repeat(self, text: str) -> bool:
         known = len(self._observed)

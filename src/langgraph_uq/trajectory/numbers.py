@@ -3,16 +3,23 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 
 # Digits inside an identifier, a date or a time are not amounts.
 _NUMERAL = re.compile(
     r"(?<![\w.,#])(?<!\w[-:/])(\d{1,18}(?:[.,']\d{1,9}){0,6})(?![\d_]|[-:/.,]\d|[a-z]+\d)"
-    r" ?(k\b|thousand|million|billion|grand\b|%)?"
+    r" *((?:k|m|mn|bn|mil|thousand|million|billion|grand|lakh|crore|qian|wan)s?\b|%)?"
 )
+# A number between separators, as in CSV or compact JSON.
+_CELL = re.compile(r"(?:(?<=[,\[$])|(?<=[a-z]:))(\d{0,15}\.\d{1,8}(?![\d.]\d)|(?<!\d,)\d{1,15}(?![\w.,:/-]))")
+_MONEY = re.compile(r"(?:[$€£¥₹]|[A-Z]{3})? ?(\d{1,3}(?:,\d{3})*(?:\.\d+)?|\d+(?:\.\d+)?) ?(?:[$€£¥₹]|[A-Z]{3})?")
+_CHINESE_NUMERAL = re.compile("[一二两三四五六七八九十][零一二两三四五六七八九十百千万]{0,15}")
+_CHINESE_DIGITS = {**{digit: value for value, digit in enumerate("零一二三四五六七八九")}, "两": 2}
 _CURRENCY_PREFIX = re.compile(r"\b(usd|eur|gbp|rs|chf|x)\.?(?=\d)")
 _SPACED_THOUSANDS = re.compile(r"(?<![\w.,])\d{1,3}(?: \d{3}){1,4}(?:[.,]\d{1,2})?(?!\w)")
 _SHORT_RANGE = re.compile(r"(?<![\w.,:/-])(\d{1,4})-(\d{1,4})(?![\w:/-])")
 _SCALES = {"k": 1e3, "thousand": 1e3, "grand": 1e3, "million": 1e6, "billion": 1e9}
+_SHORT_SCALES = {"m": 1e6, "mn": 1e6, "bn": 1e9, "mil": 1e3, "lakh": 1e5, "crore": 1e7, "qian": 1e3, "wan": 1e4}
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen"
@@ -31,6 +38,7 @@ _NUMBER_WORDS = {
 _ANY_NUMBER_WORD = "|".join([*_NUMBER_WORDS, "hundred", "thousand", "million"])
 _SPELLED = re.compile(rf"\b(?:{_ANY_NUMBER_WORD})\b(?:(?: and |[ -])(?:{_ANY_NUMBER_WORD})\b){{0,8}}")
 _MOST_OPERANDS = 60
+_MOST_ADDENDS = 10
 
 
 def as_number(value: object) -> float | None:
@@ -46,7 +54,28 @@ def as_number(value: object) -> float | None:
 
 def amount_key(number: float) -> float:
     """Amounts that agree to the cent are the same; a sign is a matter of wording."""
-    return round(abs(number), 2)
+    return round(abs(number), 2 if abs(number) >= 1 else 8)
+
+
+def as_amount(value: object) -> float | None:
+    """A number, or a sum of money written as text: "$1,200", "1200 USD"."""
+    written = _MONEY.fullmatch(value.strip()) if isinstance(value, str) and len(value) < 40 else None
+    return as_number(written[1].replace(",", "") if written else value)
+
+
+def chinese_numerals_in(text: str) -> set[float]:
+    found = set()
+    for numeral in _CHINESE_NUMERAL.findall(text):
+        total = section = digit = 0
+        for char in numeral:
+            if char in _CHINESE_DIGITS:
+                digit = _CHINESE_DIGITS[char]
+            elif char == "万":
+                total, section, digit = (total + section + digit) * 10_000, 0, 0
+            else:
+                section, digit = section + (digit or 1) * {"十": 10, "百": 100, "千": 1000}[char], 0
+        found.add(float(total + section + digit))
+    return found
 
 
 def numerals_in(folded: str) -> set[float]:
@@ -54,9 +83,12 @@ def numerals_in(folded: str) -> set[float]:
     found: set[float] = set()
     for numeral, suffix in set(_NUMERAL.findall(folded)):
         for number in _readings(numeral):
-            found.add(amount_key(number * _SCALES.get(suffix, 1.0)))
+            found.add(amount_key(number * _SCALES.get(suffix.removesuffix("s"), 1.0)))
+            if scale := _SHORT_SCALES.get(suffix.removesuffix("s")):
+                found.add(amount_key(number * scale))
             if suffix == "%":
                 found.add(amount_key(number / 100))
+    found.update(amount_key(float(cell)) for cell in set(_CELL.findall(folded)))
     return found
 
 
@@ -109,11 +141,12 @@ def _spelled_value(phrase: str) -> float:
 def derivable(amount: float, known: Iterable[float]) -> bool:
     """Whether one step of arithmetic on the latest known amounts gives `amount`.
 
-    A step is a sum, a difference, a small multiple, a half, or a change between units and cents.
+    A step is a sum of two or three, a difference, a small multiple, a percentage or a half.
     """
     operands = [number for number in known if number][-_MOST_OPERANDS:]
     pool = set(operands)
-    factors = [2.0, 0.5, 100.0, 0.01, *(number for number in pool if number < 1 or 2 < number <= 12)]
+    factors = [2.0, 0.5, *(number for number in pool if 0.01 <= number < 1 or 2 < number <= 12)]
+    parts = [*operands, *map(sum, combinations(operands[-_MOST_ADDENDS:], 2))]
     return any(amount_key(amount / factor) in pool for factor in factors) or any(
-        amount_key(amount - number) in pool for number in operands
+        amount_key(amount - part) in pool for part in parts
     )

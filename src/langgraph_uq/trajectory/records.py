@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
+from langgraph_uq.trajectory.text import content_words, fold
 from langgraph_uq.trajectory.values import looks_like_identifier, names_a_reference
 
 _DEEPEST = 12
 _LONGEST_VALUE = 120
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Record:
     """An object in a result. `path` leads to it from the result's root; "*" stands for any member."""
 
@@ -25,6 +26,15 @@ class Record:
     """The members of the same collection, this one included."""
     key: str | None = None
     """What it is filed under, in a collection keyed by identifier."""
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The words of its own short fields, and of those one level down."""
+        values = list(self.fields.values())
+        members = [member for value in values for member in (value[:20] if isinstance(value, list) else [value])]
+        nested = [child for member in members if isinstance(member, Mapping) for child in member.values()]
+        texts = [str(value) for value in (*members, *nested) if isinstance(value, str | int | float)]
+        return frozenset(content_words(fold(" ".join(text for text in texts if len(text) <= _LONGEST_VALUE))))
 
     def lineage(self) -> Iterator["Record"]:
         record: Record | None = self
@@ -70,6 +80,15 @@ class Records:
         """The latest record that describes the thing `value` identifies."""
         best = max(reversed(self.sightings(value)), key=lambda sighting: sighting.rank, default=None)
         return best.record if best and best.rank else None
+
+    def holders(self, value: object, owner: Record) -> set[str]:
+        """The fields of `owner` that hold `value`, at any depth."""
+        fields = set()
+        for sighting in self.sightings(value):
+            if any(record is owner for record in sighting.record.lineage()):
+                below = f"{sighting.record.path[len(owner.path) :]}.{sighting.field}"
+                fields.add(below.strip(".").split(".")[0])
+        return fields
 
     def _index(self, record: Record, depth: int) -> None:
         identified = record.key is not None

@@ -19,11 +19,7 @@ _AGREES = re.compile(
     re.I | re.S,
 )
 # Nobody opens a conversation this way.
-_CONTINUES = re.compile(
-    r"\W*(?:yes|yeah|yep|correct|confirmed|go ahead|of course|sure[,.!]|no[,.!]|actually,|oh,|also,|great[,.!]"
-    r"|perfect[,.!]|that(?:'s| is| works| sounds)|thanks? (?:you )?(?:so much )?for (?!your time))",
-    re.I,
-)
+_CONTINUES = re.compile(r"\W*(?:(?:yes|yeah|yep)\b|(?:correct|confirmed|sure|of course)[,.!])", re.I)
 
 
 def _plain(text: str) -> str:

@@ -9,6 +9,8 @@ from anyascii import anyascii
 # These scripts put no space around a Latin identifier or between the syllables of a name.
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _SYLLABLE = re.compile("([\u3400-\u9fff\uac00-\ud7af])")
+# Hebrew and Arabic join "and" and "to" onto the next word.
+_ATTACHED_PREFIX = re.compile("(?<=[\u05d0-\u05ea\u0621-\u064a])-?(?=[0-9A-Za-z\u0660-\u0669])")
 _SYMBOLS = str.maketrans({"€": "$", "£": "$", "¥": "$", "₹": "$", "₽": "$", "—": " ", "№": "#"})
 _WORD = re.compile(r"[a-z0-9]+")
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.@+]+[a-z0-9]+)*")
@@ -30,6 +32,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     spaced = _UNSPACED.sub(r" \1 ", unicodedata.normalize("NFKC", text).translate(_SYMBOLS))
+    spaced = _ATTACHED_PREFIX.sub(" ", spaced)
     return anyascii(_SYLLABLE.sub(r" \1 ", spaced)).lower()
 
 

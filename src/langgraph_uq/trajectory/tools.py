@@ -19,14 +19,17 @@ _READ_VERBS = re.compile(
 )
 _THOUGHT_VERBS = re.compile(r"(?:think|reflect|reason)(?:ing)?$|scratchpad$")
 _WRITE_VERBS = re.compile(
-    r"(?:add|append|apply|approve|archive|assign|book|buy|cancel|change|charge|claim|clear|close|create"
+    r"(?:add|append|apply|approve|archive|assign|book|buy|cancel|change|charge|checkin|checkout|claim|clear|close|create"
     r"|delete|deploy|destroy|drop|edit|erase|exec|execute|grant|insert|issue|kill|lock|mark|merge|modify"
     r"|move|pay|place|post|publish|purge|refund|remove|rename|replace|reserve|reset|revoke|run|save|schedule"
     r"|send|set|share|submit|transfer|update|upload|wipe|write)s?$"
 )
-_NEVER_A_NOUN = {"create", "delete", "destroy", "erase", "execute", "modify", "purge", "remove", "wipe"}
+_NEVER_A_NOUN = {"create", "delete", "destroy", "erase", "execute", "modify", "purge", "remove", "replace", "wipe"}
 _JOINERS = {"and", "or", "then", "also", "will", "it"}
-_SIDE_EFFECT = re.compile(r"\b(?:irreversibl|permanently|cannot be undone|side effect|sql\b)", re.I)
+_SIDE_EFFECT = re.compile(
+    r"\b(?:irreversibl|permanently|cannot be undone|side effect|for sale|checks?[ -](?:in|out)\b(?! date| time)|sql\b)",
+    re.I,
+)
 
 
 @dataclass(frozen=True)

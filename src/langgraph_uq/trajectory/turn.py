@@ -9,8 +9,34 @@ from langgraph_uq.messages import Message
 from langgraph_uq.trajectory import text
 from langgraph_uq.trajectory.evidence import Seen
 from langgraph_uq.trajectory.history import History, PastCall
+from langgraph_uq.trajectory.records import Record
 from langgraph_uq.trajectory.tools import Tool
 from langgraph_uq.trajectory.values import Value, values_of
+
+# Relations between references grow with the square of these.
+_MOST_REFERENCES = 60
+_MOST_PATHS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The identifiers at one path of a call's arguments, each with the record that it names, if any."""
+
+    argument: str
+    path: str
+    values: list[Value]
+    records: list[Record | None]
+
+    @property
+    def known(self) -> list[Record]:
+        return [record for record in self.records if record]
+
+    @property
+    def noun(self) -> str:
+        """ "the order", for "order_id"."""
+        parts = text.name_words(self.path.rsplit(".", 1)[-1])
+        kept = parts[:-1] if parts and parts[-1] in ("id", "ids", "number", "no", "code", "ref") else parts
+        return f"the {' '.join(kept) or 'record'}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +61,7 @@ class ProposedCall:
 
     @cached_property
     def values(self) -> tuple[Value, ...]:
-        return tuple(values_of(self.args, self.tool.schema))
+        return tuple(values_of(self.name, self.args, self.tool.schema))
 
     @cached_property
     def seen(self) -> tuple[tuple[Value, Seen], ...]:
@@ -46,6 +72,17 @@ class ProposedCall:
     @cached_property
     def identifiers(self) -> tuple[Value, ...]:
         return tuple(value for value in self.values if value.kind == "identifier")
+
+    @cached_property
+    def references(self) -> tuple[Reference, ...]:
+        by_path: dict[str, list[Value]] = {}
+        for value in self.identifiers[:_MOST_REFERENCES]:
+            by_path.setdefault(value.path, []).append(value)
+        named_by = self.history.records.named_by
+        return tuple(
+            Reference(values[0].argument, path, values, [named_by(value.raw) for value in values])
+            for path, values in list(by_path.items())[:_MOST_PATHS]
+        )
 
 
 class Turn:
@@ -84,6 +121,14 @@ class Turn:
     @cached_property
     def folded(self) -> str:
         return text.fold(self.text)
+
+    @cached_property
+    def last_reply_text(self) -> str:
+        """What the agent said to the user just before the user last spoke."""
+        history = self.history
+        spoke = history.user_messages[-1] if history.user_messages else -1
+        index = next((index for index in reversed(history.replies) if index < spoke), None)
+        return "" if index is None else history.messages[index].text
 
     @cached_property
     def last_user_text(self) -> str:

@@ -1,0 +1,20 @@
+"""Refit the bundled critic: `make bundle`."""
+
+from benchmarks import data
+from langgraph_uq import Calibration
+from langgraph_uq.risk.calibration import BUNDLED_FILE
+from langgraph_uq.signals import BUILT_IN
+from langgraph_uq.training.portable import fit_portable
+
+
+def bundled_calibration() -> Calibration:
+    examples = [example for domain in data.DOMAINS for example in data.examples(domain)]
+    return Calibration(
+        heads=fit_portable(examples, data.SUPPORT),
+        signals={signal.name: signal.version for signal in BUILT_IN},
+        about={"runs": len(examples), "domains": len(data.DOMAINS)},
+    )
+
+
+if __name__ == "__main__":
+    bundled_calibration().save(BUNDLED_FILE)

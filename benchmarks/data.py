@@ -1,0 +1,37 @@
+"""The public runs that the benchmarks read."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from langgraph_uq import Monitor
+from langgraph_uq.traces import Run, read_runs
+from langgraph_uq.training.examples import Example, measure_runs
+
+FOLDER = Path(os.environ.get("LANGGRAPH_UQ_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+SUPPORT = ("retail", "airline")
+"""The domains with calls that ran and were wrong, which set the bundled base rates."""
+WITH_OUTCOMES = (*SUPPORT, "assistant", "coding")
+DOMAINS = (*WITH_OUTCOMES, "when2call", "multi-agent")
+
+
+def runs(domain: str) -> list[Run]:
+    return read_runs(FOLDER / f"{domain}.jsonl.gz")
+
+
+@cache
+def examples(domain: str) -> list[Example]:
+    return measure_runs(runs(domain), Monitor())
+
+
+def interval(value: list[float] | None, *, percent: bool = False) -> str:
+    if value is None:
+        return "-"
+    return "{:.1%} ({:.1%} to {:.1%})".format(*value) if percent else "{:.3f} ({:.2f} to {:.2f})".format(*value)
+
+
+def print_table(title: str, columns: list[str], rows: list[list[str]]) -> None:
+    """As Markdown, for the docs."""
+    print(f"\n{title}\n")
+    for row in (columns, ["---"] * len(columns), *rows):
+        print(f"| {' | '.join(row)} |", flush=True)

@@ -1,0 +1,60 @@
+"""Scores for runs that the critic was not fitted on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from langgraph_uq.assessment import Ledger
+from langgraph_uq.risk.critic import CallRisk
+from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.models import Linear
+from langgraph_uq.risk.progress import Progress, take_step
+from langgraph_uq.training.critic import fit_heads
+from langgraph_uq.training.examples import Example, Track, untracked
+from langgraph_uq.training.folds import Split, make_folds
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """One run's scores, by turn."""
+
+    example: Example
+    calls: list[list[CallRisk]]
+    ledgers: list[Ledger]
+    run_risks: list[float]
+
+
+def predict(heads: Mapping[str, Head], example: Example) -> Predicted:
+    """The same steps that a monitor takes."""
+    predicted, progress = Predicted(example, [], [], []), Progress()
+    for turn in example.turns:
+        step = take_step(heads, progress, turn)
+        progress = step.after
+        predicted.calls.append(step.calls)
+        predicted.ledgers.append(step.ledger)
+        predicted.run_risks.append(step.run_risk(heads))
+    return predicted
+
+
+def fitted_on(
+    train: Sequence[Example], start: Mapping[str, Head], priors: Mapping[str, Linear], split: Split = "group"
+) -> Mapping[str, Head]:
+    if len({example.group for example in train}) < 2:
+        return start
+    return {name: fit.head for name, fit in fit_heads(train, make_folds(train, split), start, priors).items()}
+
+
+def cross_validate(
+    examples: Sequence[Example],
+    start: Mapping[str, Head],
+    priors: Mapping[str, Linear],
+    *,
+    split: Split = "group",
+    folds: int = 5,
+    track: Track = untracked,
+) -> list[Predicted]:
+    """Every choice that fitting makes, it makes again inside each training fold."""
+    predicted = []
+    for fold in track(make_folds(examples, split, folds), "Cross-validating"):
+        heads = fitted_on([example for example in examples if example.group in fold.train], start, priors, split)
+        predicted += [predict(heads, example) for example in examples if example.group in fold.test]
+    return predicted

@@ -1,0 +1,74 @@
+"""Measures of a score against outcomes. `weights` counts each case, as in a resample."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Metric = Callable[[Array, Array, Array], float]
+
+
+def _by_level(bad: Array, score: Array, weights: Array) -> tuple[Array, Array]:
+    """The weight of bad and of good cases at each distinct score, highest first."""
+    _, level = np.unique(-score, return_inverse=True)
+    return np.bincount(level, weights * bad), np.bincount(level, weights * ~bad)
+
+
+def auroc(bad: Array, score: Array, weights: Array) -> float:
+    hits, false_alarms = _by_level(bad, score, weights)
+    return float(false_alarms @ (np.cumsum(hits) - hits / 2) / (hits.sum() * false_alarms.sum()))
+
+
+def average_precision(bad: Array, score: Array, weights: Array) -> float:
+    hits, false_alarms = _by_level(bad, score, weights)
+    held = np.cumsum(hits + false_alarms)
+    return float(hits @ (np.cumsum(hits) / np.maximum(held, 1e-12)) / hits.sum())
+
+
+def caught_when_holding(share: float) -> Metric:
+    """The share of bad cases caught by the lowest threshold that holds at most `share` of the good."""
+
+    def caught(bad: Array, score: Array, weights: Array) -> float:
+        hits, false_alarms = _by_level(bad, score, weights)
+        return float(hits[np.cumsum(false_alarms) <= share * false_alarms.sum()].sum() / hits.sum())
+
+    return caught
+
+
+def brier(bad: Array, risk: Array, weights: Array) -> float:
+    return float(np.average((risk - bad) ** 2, weights=weights))
+
+
+def log_loss(bad: Array, risk: Array, weights: Array) -> float:
+    return float(np.average(-np.log(np.clip(np.where(bad, risk, 1 - risk), 1e-9, 1)), weights=weights))
+
+
+def calibration_error(bad: Array, risk: Array, weights: Array) -> float:
+    """ECE, over ten bins of equal width."""
+    bins = np.minimum((risk * 10).astype(int), 9)
+    return float(np.abs(np.bincount(bins, weights * (bad - risk))).sum() / weights.sum())
+
+
+def signed_gap(bad: Array, risk: Array, weights: Array) -> float:
+    """Positive when the risk is overstated."""
+    return float(np.average(risk - bad, weights=weights))
+
+
+def share_held(bad: Array, held: Array, weights: Array) -> float:
+    return float(np.average(held, weights=weights))
+
+
+def with_interval(metric: Metric, bad: Array, score: Array, groups: Array, resamples: int = 300) -> list[float] | None:
+    """The value, then the ends of a 95% interval from resampling whole groups. None where it is undefined."""
+    if not len(bad):
+        return None
+    names, group = np.unique(groups, return_inverse=True)
+    counts = np.random.default_rng(0).multinomial(len(names), np.full(len(names), 1 / len(names)), resamples)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        value = metric(bad, score, np.ones(len(bad)))
+        if not np.isfinite(value):
+            return None
+        draws = [metric(bad, score, count[group].astype(float)) for count in counts]
+    return [round(float(number), 4) for number in (value, *np.nanpercentile([value, *draws], [2.5, 97.5]))]

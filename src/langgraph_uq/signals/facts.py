@@ -1,0 +1,30 @@
+"""A fact about a call, as one string that reads as a clause: "the order's status was pending".
+
+Facts are stored in calibration files, so they name fields and states, never anybody's data.
+"""
+
+from typing import NamedTuple
+
+_SEPARATOR = " | "
+CALLED_BEFORE = "called first"
+
+
+class Fact(NamedTuple):
+    argument: str
+    subject: str
+    state: str
+
+
+def fact(argument: str, subject: str, state: str) -> str:
+    return _SEPARATOR.join((argument, subject, state))
+
+
+def parts(text: str) -> Fact:
+    argument, _, rest = text.partition(_SEPARATOR)
+    subject, _, state = rest.rpartition(_SEPARATOR)
+    return Fact(argument, subject, state)
+
+
+def topic(text: str) -> str:
+    """What a fact is about. Facts on one topic are its possible states."""
+    return text.rpartition(_SEPARATOR)[0]

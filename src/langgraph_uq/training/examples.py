@@ -1,0 +1,74 @@
+"""Recorded runs, measured once by the monitor's own signals."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.risk.critic import extended
+from langgraph_uq.risk.models import NO_TERMS, Terms
+from langgraph_uq.signals.measurement import Measurement
+from langgraph_uq.traces import Label, Run
+
+Track = Callable[[Sequence[Any], str], Iterable[Any]]
+"""Wraps a sequence to show progress through it."""
+
+
+def untracked(items: Sequence[Any], description: str) -> Iterable[Any]:
+    return items
+
+
+@dataclass(frozen=True, slots=True)
+class CallLabel:
+    label: Label | None
+    judged: bool
+    """Whether anybody has said if the call was right. That it ran without an error does not."""
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    group: str
+    agent: str | None
+    domain: str | None
+    time: str | None
+    success: bool | None
+    turns: list[Measurement]
+    labels: list[list[CallLabel]]
+    contexts: list[Terms]
+    sizes: list[int]
+    """The conversation's length in characters at each turn."""
+
+    def calls(self) -> Iterator[tuple[int, int]]:
+        return ((turn, position) for turn, labels in enumerate(self.labels) for position in range(len(labels)))
+
+
+def measure_runs(runs: Sequence[Run], monitor: Monitor, track: Track = untracked) -> list[Example]:
+    return [example for run in track(runs, "Measuring") if (example := _measure(run, monitor)).turns]
+
+
+def _measure(run: Run, monitor: Monitor) -> Example:
+    turns = dict(monitor._measure_run(run.messages, run.tools))
+    labels = {index: [CallLabel(None, False)] * len(turn.calls) for index, turn in turns.items()}
+    for index, position, label, given in run.labelled_calls():
+        labels[index][position] = CallLabel(label, given or run.success is True)
+    context, lengths = NO_TERMS, []
+    for index, turn in turns.items():
+        if turn.error:
+            raise InputError(f"run {run.id}, message {index}: {turn.error}")
+        context = extended(context, turn)
+        lengths.append(len(context))
+    sizes = [0]
+    for message in run.messages:
+        sizes.append(sizes[-1] + len(message.text) + sum(len(call.arguments) for call in message.calls))
+    return Example(
+        group=run.fold_key,
+        agent=run.agent,
+        domain=run.domain,
+        time=run.time,
+        success=run.success,
+        turns=list(turns.values()),
+        labels=list(labels.values()),
+        contexts=[context[:length] for length in lengths],
+        sizes=[sizes[index + 1] for index in turns],
+    )

@@ -1,0 +1,84 @@
+"""Splitting runs for cross-validation. A group is never on both sides."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Literal
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.training.examples import Example
+
+Split = Literal["group", "time"]
+
+
+@dataclass(frozen=True)
+class Fold:
+    train: frozenset[str]
+    test: frozenset[str]
+
+
+def make_folds(examples: Sequence[Example], split: Split, count: int = 5, seed: int = 0) -> list[Fold]:
+    if split not in ("group", "time"):
+        raise InputError(f'split must be "group" or "time", got {split!r}')
+    groups = frozenset(example.group for example in examples)
+    if len(groups) < 2:
+        raise InputError(
+            f"the runs form {len(groups)} group, and nothing can be checked on held-out data with fewer than 2: "
+            'add runs, or give them different "group" values'
+        )
+    if split == "time":
+        return _by_time(examples, min(count + 1, len(groups)))
+    return [Fold(groups - test, test) for test in _balanced(examples, min(count, len(groups)), seed)]
+
+
+def _balanced(examples: Sequence[Example], count: int, seed: int) -> list[frozenset[str]]:
+    """Folds with like shares of each label. Unlike ones would shift every score in a fold against its labels."""
+    tallies: defaultdict[str, Counter[object]] = defaultdict(Counter)
+    for example in examples:
+        tallies[example.group][example.success] += 1
+        for turn, position in example.calls():
+            tallies[example.group][
+                example.turns[turn].calls[position].writes, example.labels[turn][position].label
+            ] += 1
+    totals = sum(tallies.values(), Counter())
+    shares = {group: {key: n / totals[key] for key, n in tally.items()} for group, tally in tallies.items()}
+    order, jitter = sorted(shares), random.Random(seed)
+    order.sort(key=lambda group: -sum(shares[group].values()) * jitter.uniform(0.5, 1.5))
+    members: list[set[str]] = [set() for _ in range(count)]
+    loads: list[defaultdict[object, float]] = [defaultdict(float) for _ in range(count)]
+    for group in order:
+        costs = [sum(load[key] * share for key, share in shares[group].items()) for load in loads]
+        fold = min(range(count), key=lambda index: (costs[index], len(members[index])))
+        members[fold].add(group)
+        for key, share in shares[group].items():
+            loads[fold][key] += share
+    return [frozenset(groups) for groups in members]
+
+
+def _by_time(examples: Sequence[Example], periods: int) -> list[Fold]:
+    """Each period is tested on what came before it. Without times, the runs' order is their time."""
+    timed = [example.time is not None for example in examples]
+    if any(timed) and not all(timed):
+        raise InputError('to split by time, give every run a "time", or none: then their order is used')
+    times = [_seconds(example.time) if example.time else index for index, example in enumerate(examples)]
+    first: dict[str, float] = {}
+    for time, example in sorted(zip(times, examples, strict=True), key=lambda pair: pair[0]):
+        first.setdefault(example.group, time)
+    order = list(first)
+    cuts = [len(order) * period // periods for period in range(1, periods + 1)]
+    return [Fold(frozenset(order[:start]), frozenset(order[start:end])) for start, end in pairwise(cuts)]
+
+
+def _seconds(time: str) -> float:
+    try:
+        return float(time)
+    except ValueError:
+        pass
+    try:
+        moment = datetime.fromisoformat(time)
+    except ValueError:
+        raise InputError(f'"time" must be an ISO 8601 date or a number, got {time[:40]!r}') from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -1,0 +1,101 @@
+"""Bayesian logistic regression: Newton steps to the mode, then a Gaussian around it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from langgraph_uq.risk.metrics import Array
+from langgraph_uq.risk.models import Linear, Weight
+from langgraph_uq.training.table import MIN_GROUPS, Table
+
+# A base rate says little about another team's.
+_BIAS_SHIFT = 1.5
+_FLAG_SCALE = 0.4
+
+
+def posterior(x: Array, bad: Array, weights: Array, mean: Array, deviation: Array) -> tuple[Array, Array]:
+    """The mode and the standard deviations of the weights, under an independent Gaussian prior."""
+    precision = deviation**-2.0
+
+    def cost(w: Array) -> float:
+        z = x @ w
+        return float(weights @ (np.logaddexp(0, z) - bad * z) + precision @ (w - mean) ** 2 / 2)
+
+    mode = mean.astype(float)
+    for _ in range(50):
+        p = expit(x @ mode)
+        scaled = x * np.sqrt(weights * p * (1 - p))[:, None]
+        hessian = scaled.T @ scaled + np.diag(precision)
+        gradient = x.T @ (weights * (p - bad)) + precision * (mode - mean)
+        step, before = np.linalg.solve(hessian, gradient), cost(mode)
+        if gradient @ step < 1e-6:
+            break
+        while cost(mode - step) > before and np.abs(step).max() > 1e-9:
+            step /= 2
+        mode = mode - step
+    return mode, np.sqrt(np.diag(np.linalg.inv(hessian)))
+
+
+def update(prior: Linear, table: Table, shift: float, *, new_features: bool = True) -> Linear:
+    """`prior` after seeing `table`.
+
+    `shift` is how far a weight may differ here from where the prior was fitted, in log-odds per
+    standard deviation of its feature. It is the whole prior of a feature that is new.
+    """
+    start = {name: _widened(weight, shift) for name, weight in prior.weights.items()}
+    columns = dict(zip(table.names, table.features.T, strict=True))
+    for name, column in columns.items():
+        present = ~np.isnan(column)
+        known = column[present]
+        if name in start and len(known):
+            low, high = min(start[name].low, known.min()), max(start[name].high, known.max())
+            start[name] = start[name]._replace(low=low, high=high)
+        elif new_features and name not in start and len(set(table.groups[present])) >= MIN_GROUPS:
+            if name.startswith("tool."):
+                start[name] = Weight(0.0, 2 * shift / _FLAG_SCALE, 0.0, 0.0, 1.0)
+            elif known.min() < known.max():
+                scale = _FLAG_SCALE if np.isin(known, (0, 1)).all() else known.std()
+                start[name] = Weight(0.0, shift / scale, known.mean(), known.min(), known.max())
+    x = np.ones((len(table.bad), len(start) + 1))
+    for index, (name, weight) in enumerate(start.items(), start=1):
+        x[:, index] = np.nan_to_num(columns.get(name, np.nan) - weight.centre)
+    means = np.array([prior.bias, *(weight.mean for weight in start.values())])
+    deviations = np.array([np.hypot(prior.bias_deviation, _BIAS_SHIFT), *(w.deviation for w in start.values())])
+    mode, spread = posterior(x, table.bad, table.weights, means, deviations)
+    fitted = {
+        name: Weight(*map(_short, (mode[index], spread[index], *weight[2:])))
+        for index, (name, weight) in enumerate(start.items(), start=1)
+    }
+    return Linear(_short(mode[0]), _short(spread[0]), fitted)
+
+
+def _widened(weight: Weight, shift: float) -> Weight:
+    scale = max(weight.high - weight.low, 1e-9) * _FLAG_SCALE
+    return weight._replace(deviation=float(np.hypot(weight.deviation, shift / scale)))
+
+
+def _short(number: float) -> float:
+    return float(f"{number:.5g}")
+
+
+def combine(priors: Sequence[Linear]) -> Linear:
+    """Several priors as one: each weight is their precision-weighted mean, widened by their disagreement."""
+    if len(priors) == 1:
+        return priors[0]
+    weights: dict[str, Weight] = {}
+    for name in dict.fromkeys(name for prior in priors for name in prior.weights):
+        known = [prior.weights[name] for prior in priors if name in prior.weights]
+        mean, deviation = _pooled([w.mean for w in known], [w.deviation for w in known])
+        weights[name] = Weight(mean, deviation, known[0].centre, min(w.low for w in known), max(w.high for w in known))
+    biases = [
+        prior.bias + sum(w.mean * (weights[name].centre - w.centre) for name, w in prior.weights.items())
+        for prior in priors
+    ]
+    return Linear(*_pooled(biases, [prior.bias_deviation for prior in priors]), weights)
+
+
+def _pooled(means: Sequence[float], deviations: Sequence[float]) -> tuple[float, float]:
+    precision = np.maximum(deviations, 1e-9) ** -2.0
+    mean = float(np.average(means, weights=precision))
+    return mean, float(np.sqrt(1 / precision.sum() + np.average((np.array(means) - mean) ** 2, weights=precision)))

@@ -1,0 +1,129 @@
+"""The bundled critic: a linear model on the few features that mean the same in every domain."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from langgraph_uq.risk.critic import CallRisk, call_risk
+from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.models import Linear, Weight
+from langgraph_uq.training import logistic
+from langgraph_uq.training.examples import Example
+from langgraph_uq.training.table import Table
+from langgraph_uq.training.tables import CALL_HEADS, call_table, run_table
+
+# What each feature is expected to add to the log-odds. The data sets the size; a feature whose
+# sign it turns round is dropped, since a reversal in two or three domains will not carry to others.
+_FAULTS = {
+    "validity.invalid": 4.0,
+    "validity.unknown_argument": 1.0,
+    "grounding.absent_identifier": 3.0,
+    "grounding.absent_number": 0.5,
+    "grounding.absent_date": 0.5,
+    "grounding.absent_name": 0.5,
+    "expectations.unmet": 2.5,
+    "repetition.failed_before": 1.5,
+}
+_WARNINGS = dict.fromkeys(
+    (
+        "expectations.not_fetched",
+        "expectations.written_before",
+        "observation.earlier_errors",
+        "relations.propagated",
+        "repetition.tool_just_failed",
+        "rivals.left_out",
+    ),
+    0.1,
+)
+_ERROR = {
+    **_FAULTS,
+    **_WARNINGS,
+    "expectations.not_counterparts": 1.0,
+    "relations.conflict": 0.1,
+    "agreement.values_discussed": -0.1,
+}
+_WRONG = {
+    **{name: expected / 2 for name, expected in _FAULTS.items()},
+    **_WARNINGS,
+    "action.user_messages": 0.1,
+    "expectations.no_change": 0.5,
+    "grounding.inferred_amount": 0.1,
+    "repetition.done_before": 0.1,
+    "agreement.rival_discussed": 0.5,
+    "agreement.rival_proposed": 0.1,
+    "agreement.verb_refused": 0.1,
+    "hesitation.correction": 0.1,
+    "hesitation.condition_so_far": 0.1,
+    "diligence.unread_rivals": 0.1,
+    "diligence.asked_for_ids": 0.1,
+    "diligence.lookups_per_reply": -0.1,
+}
+_RUN = dict.fromkeys(
+    (
+        "action.step",
+        "action.user_messages",
+        "ledger.open",
+        "sum.risk.wrong",
+        "run.peak_wrong",
+        "observation.earlier_errors",
+        "relations.propagated",
+        "diligence.asked_for_ids",
+        "mean.observation.empty",
+        "mean.observation.repeated",
+        "mean.statements.absent_identifier",
+        "mean.statements.absent_amount",
+        "mean.repetition.reply",
+        "mean.confidence.apologises",
+    ),
+    0.1,
+)
+_EXPECTED = {"write_error": _ERROR, "read_error": _ERROR, "write_wrong": _WRONG, "read_wrong": _WRONG, "run": _RUN}
+_CASES_A_DOMAIN = 400
+
+
+def fit_portable(examples: Sequence[Example], typical: Collection[str]) -> dict[str, Head]:
+    """The `typical` domains set the base rates. Each other one has its own, and shapes only the weights."""
+    judging = {e.domain for e in examples for labels in e.labels for known in labels if known.label == "wrong"}
+    heads: dict[str, Head] = {}
+    for name in CALL_HEADS:
+        # Where nothing is ever labelled wrong, "ok" means only "no error".
+        own = [example for example in examples if name.endswith("error") or example.domain in judging]
+        heads[name] = _fit_head(call_table(own, name), own, _EXPECTED[name], typical)
+
+    def risk_of(number: int, turn: int, position: int) -> CallRisk:
+        measured = examples[number].turns[turn]
+        return call_risk(heads, measured.calls[position], measured, examples[number].contexts[turn])
+
+    heads["run"] = _fit_head(run_table(examples, risk_of), examples, _RUN, typical)
+    return heads
+
+
+def _fit_head(
+    table: Table, examples: Sequence[Example], expected: Mapping[str, float], typical: Collection[str]
+) -> Head:
+    domains = [str(examples[key[0]].domain) for key in table.keys]  # type: ignore[index]
+    cases = [
+        replace(case, features={**{name: case.features.get(name) for name in expected}, f"domain.{domain}": 1.0})
+        for case, domain in zip(table.cases, domains, strict=True)
+    ]
+    table = Table(cases, table.bad, table.groups, table.keys)
+    totals: Counter[str] = Counter()
+    for domain, weight in zip(domains, table.weights, strict=True):
+        totals[domain] += weight
+    vars(table)["weights"] = table.weights * [min(1.0, _CASES_A_DOMAIN / totals[domain]) for domain in domains]
+
+    columns = dict(zip(table.names, table.features.T, strict=True))
+    start = {f"domain.{domain}": Weight(0.0, 3.0, 0.0, 0.0, 1.0) for domain in sorted(totals) if domain not in typical}
+    for name, mean in expected.items():
+        known = columns[name][~np.isnan(columns[name])] if name in columns else np.zeros(1)
+        is_flag = np.isin(known, (0, 1)).all()
+        centre, low, high = (0.0, 0.0, 1.0) if is_flag else (known.mean(), known.min(), known.max())
+        start[name] = Weight(mean, 0.7 if is_flag else 0.2 / known.std(), centre, low, high)
+    while True:
+        fitted = logistic.update(Linear(-2.0, 2.0, start), table, 0.0, new_features=False)
+        turned = [name for name in expected if name in start and fitted.weights[name].mean * expected[name] <= 0]
+        if not turned:
+            return Head(linear=replace(fitted, weights={n: w for n, w in fitted.weights.items() if n in expected}))
+        del start[min(turned, key=lambda name: -abs(fitted.weights[name].mean) / fitted.weights[name].deviation)]

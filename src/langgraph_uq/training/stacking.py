@@ -1,0 +1,132 @@
+"""Fitting one head: each model is tried on held-out groups, and weighed by how it did there."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from langgraph_uq.risk import metrics
+from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.metrics import Array
+from langgraph_uq.risk.models import Case, Linear
+from langgraph_uq.risk.rules import broken_rules
+from langgraph_uq.training import learners, logistic
+from langgraph_uq.training.folds import Fold
+from langgraph_uq.training.mining import mine_rules
+from langgraph_uq.training.table import Table
+
+_SHIFTS = (0.03, 0.1, 0.3, 1.0)
+_BLEND_DEVIATION = 0.4
+_LEAST_WEIGHT = 0.05
+
+
+@dataclass(frozen=True)
+class Model:
+    fit: Callable[[Table], Any]
+    score: Callable[[Any, Case], float]
+    expected: float
+    """Its weight in the blend before any is measured."""
+
+
+def _rules(label: Any) -> Model:
+    def strength(rules: Any, case: Case) -> float:
+        return max((rule.strength for rule in broken_rules(rules, case.tool, case.facts)), default=0.0)
+
+    return Model(lambda table: mine_rules(table, label), strength, 0.3)
+
+
+_TERMS = Model(lambda t: learners.fit_terms(t, [c.terms for c in t.cases]), lambda m, c: m.score(c.terms), 0.3)
+_CONTEXT = Model(lambda t: learners.fit_terms(t, [c.context for c in t.cases]), lambda m, c: m.score(c.context), 0.3)
+_FOREST = Model(learners.fit_forest, lambda forest, case: forest.score(case), 0.3)
+_FOR_ERRORS = {"rules": _rules("error"), "terms": _TERMS, "forest": _FOREST}
+_FOR_WRONG = {"rules": _rules("wrong"), "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST}
+MODELS = {
+    "read_error": _FOR_ERRORS,
+    "write_error": _FOR_ERRORS,
+    "read_wrong": _FOR_WRONG,
+    "write_wrong": _FOR_WRONG,
+    "run": {"terms": _TERMS, "context": _CONTEXT, "forest": _FOREST},
+}
+
+Rows = list[tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Held-out log-odds for each case: of each model, and of their blend. NaN where a case was never held out."""
+
+    scores: dict[str, Array]
+    blended: Array
+    shift: float
+
+
+def fold_rows(table: Table, folds: Sequence[Fold]) -> Rows:
+    rows = [(table.rows_of(fold.train), table.rows_of(fold.test)) for fold in folds]
+    return [(train, test) for train, test in rows if len(train) and len(test)]
+
+
+def try_models(table: Table, rows: Rows, prior: Linear, name: str, reuse: dict[str, Array] | None = None) -> Trial:
+    """`reuse` holds models' scores from an earlier trial whose inputs were the same."""
+    parts = [(table.take(train), test) for train, test in rows]
+
+    def held_out(fit: Callable[[Table], Any], score: Callable[[Any, Case], float]) -> Array:
+        scores = np.full(len(table.bad), np.nan)
+        for train, test in parts:
+            model = fit(train)
+            scores[test] = [score(model, table.cases[row]) for row in test] if model else 0.0
+        return scores
+
+    def linear(shift: float) -> Array:
+        return held_out(lambda train: logistic.update(prior, train, shift), lambda m, case: m.posterior(case)[0])
+
+    shift, scores = _SHIFTS[0], {"linear": linear(_SHIFTS[0])}
+    for wider in _SHIFTS[1:]:
+        if loss(table, tried := linear(wider)) >= loss(table, scores["linear"]):
+            break
+        shift, scores["linear"] = wider, tried
+    if not table.learnable():
+        return Trial(scores, scores["linear"], shift)
+    for kind, model in MODELS[name].items():
+        known = (reuse or {}).get(kind)
+        scores[kind] = held_out(lambda t, m=model: t.learnable() and m.fit(t), model.score) if known is None else known  # type: ignore[misc]
+    blended = np.full(len(table.bad), np.nan)
+    for train, test in rows:
+        blend = _blend(table, scores, train, name)
+        blended[test] = blend["intercept"] + sum(scores[kind][test] * blend.get(kind, 0.0) for kind in scores)
+    return Trial(scores, blended, shift)
+
+
+def final_head(table: Table, trial: Trial, prior: Linear, name: str) -> Head:
+    """Fit on every case the models that the blend has a use for. Rules are kept for their findings anyway."""
+    head = Head(linear=logistic.update(prior, table, trial.shift))
+    if len(trial.scores) == 1:
+        return head
+    blend = _blend(table, trial.scores, np.arange(len(table.bad)), name)
+    models = {kind: model.fit(table) for kind, model in MODELS[name].items() if kind in blend or kind == "rules"}
+    return replace(head, blend=blend, **models)
+
+
+def loss(table: Table, log_odds: Array) -> float:
+    seen = ~np.isnan(log_odds)
+    return metrics.log_loss(table.bad[seen], expit(log_odds[seen]), np.ones(seen.sum()))
+
+
+def _blend(table: Table, scores: dict[str, Array], rows: Array, name: str) -> dict[str, float]:
+    """A model that would get no weight, or a negative one, is dropped."""
+    rows = rows[~np.isnan(scores["linear"][rows])]
+    expected = {"linear": 0.7, **{kind: model.expected for kind, model in MODELS[name].items()}}
+    kinds: Collection[str] = [kind for kind in scores if kind == "linear" or scores[kind][rows].any()]
+    if not len(rows):
+        return {"intercept": 0.0, "linear": 1.0}
+    while True:
+        x = np.column_stack([np.ones(len(rows)), *(scores[kind][rows] for kind in kinds)])
+        mean = np.array([0.0, *(expected[kind] for kind in kinds)])
+        deviation = np.array([2.0, *(_BLEND_DEVIATION for _ in kinds)])
+        weights = np.full(len(rows), table.weights.mean())
+        intercept, *fitted = logistic.posterior(x, table.bad[rows], weights, mean, deviation)[0].round(4).tolist()
+        blend = dict(zip(kinds, fitted, strict=True))
+        if min(fitted, default=1.0) >= _LEAST_WEIGHT:
+            return {"intercept": intercept, **blend}
+        kinds = [kind for kind in kinds if kind != min(blend, key=blend.__getitem__)]
