@@ -140,6 +140,7 @@ CUT_OPENINGS = {
     "a result without its call": [ToolMessage("fine", tool_call_id="gone")],
     "a call": exchange(lookup(), "fine"),
     "a reply": [user("Yes, go ahead.")],
+    "thanks": [user("Thanks for checking! Cancel it.")],
 }
 
 
@@ -185,7 +186,7 @@ def test_identifiers_and_amounts_in_a_reply_are_checked(monitor, reply, invented
 
 
 @pytest.mark.parametrize(
-    "opening", ["Yesterday I got a lamp.", "Correct my address.", "Oh, I need help.", "That is not it."]
+    "opening", ["Yesterday I got a lamp.", "Correct my address.", "Oh, I need help.", "Thanks for any help."]
 )
 def test_an_ordinary_opening_is_not_a_cut(monitor, opening):
     assert monitor.assess([user(opening), ai(cancel("C-3003"))]).decision == "clarify"

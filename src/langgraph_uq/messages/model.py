@@ -39,6 +39,11 @@ class Call:
     key: str
     """Equal for the same tool and arguments, whatever their order or spacing."""
 
+    @property
+    def canonical(self) -> str:
+        """The arguments without the provider's own spacing and escapes. Signals read this, never `arguments`."""
+        return self.key[len(self.name) + 1 :]
+
 
 @dataclass(frozen=True, slots=True)
 class Message:

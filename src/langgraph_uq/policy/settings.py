@@ -21,7 +21,7 @@ class Policy:
 
     replan_risk: float | None = None
     clarify_risk: float | None = None
-    escalate_risk: float | None = 0.7
+    escalate_risk: float | None = 0.5
     escalate_run_risk: float | None = None
     clarify_total: float | None = None
     """In nats, on the ledger's total."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from langgraph_uq.assessment import Finding
 from langgraph_uq.risk.models import finite
-from langgraph_uq.signals.facts import CALLED_BEFORE, parts, topic
+from langgraph_uq.signals.facts import CALLED_BEFORE, HISTORY_CUT, parts, topic
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,8 +74,10 @@ class Rule:
 def is_denied(fact: str, facts: Collection[str]) -> bool:
     if fact in facts:
         return False
+    if parts(fact).state == CALLED_BEFORE:
+        return HISTORY_CUT not in facts
     subject = topic(fact)
-    return parts(fact).state == CALLED_BEFORE or any(topic(other) == subject for other in facts)
+    return any(topic(other) == subject for other in facts)
 
 
 def broken_rules(rules: Sequence[Rule], tool: str, facts: Collection[str]) -> list[Rule]:

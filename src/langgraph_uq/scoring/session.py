@@ -19,7 +19,8 @@ _MOST_CHARS = 4_000_000
 def _identity(message: Message) -> int:
     """Covers everything in a message that a later score can depend on."""
     logprobs = tuple(token["logprob"] for token in token_logprobs(message)) if message.uq else ()
-    return hash((message.digest, message.name, str(message.extra("review")), logprobs))
+    written = tuple(call.arguments for call in message.calls)
+    return hash((message.digest, written, message.name, str(message.extra("review")), logprobs))
 
 
 class Session:

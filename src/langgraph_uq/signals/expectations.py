@@ -33,9 +33,11 @@ class Expectations:
             checks = [check for reference in call.references for check in _of_reference(reference, call)]
             if call.writes:
                 checks += [*_of_records(call), *_of_pairs(call), *_of_amounts(call)]
+            unknown = {name for name, _, _ in checks if name in _FROM_ABSENCE} if turn.history.cut else set()
+            checks = [check for check in checks if check[0] not in unknown]
             broken = {name for name, _, _ in checks}
             findings = [Finding(kind="unmet_expectation", argument=arg, text=text) for _, arg, text in checks if text]
-            features = {"unmet": bool(findings), **{name: name in broken for name in _FEATURES}}
+            features = {"unmet": bool(findings), **{n: None if n in unknown else n in broken for n in _FEATURES}}
             yield Reading(call_id=call.id, features=features, findings=list(dict.fromkeys(findings))[:5])
 
 
@@ -55,6 +57,8 @@ _FEATURES = (
     "shrinks",
     "written_before",
 )
+# Where history was cut, what these miss may have been in the lost part.
+_FROM_ABSENCE = {"example", "form", "not_fetched", "unpaired"}
 
 
 def _of_reference(reference: Reference, call: ProposedCall) -> Iterator[Check]:
@@ -113,6 +117,8 @@ def _of_records(call: ProposedCall) -> Iterator[Check]:
 
 def _is_target(reference: Reference, call: ProposedCall) -> bool:
     """Not something already part of another named record: what is given back may well be out of stock."""
+    if call.history.cut and any(len(other.known) < len(other.values) for other in call.references):
+        return False
     owners = [record for other in call.references if other is not reference for record in other.known]
     return not any(call.history.records.holders(reference.values[0].raw, owner) for owner in owners)
 

@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 _SEPARATOR = " | "
 CALLED_BEFORE = "called first"
+NEVER_FETCHED, MADE_UP, UNTOUCHED, APART = "never fetched", "the agent", "untouched so far", "never seen together"
+FROM_ABSENCE = (NEVER_FETCHED, MADE_UP, UNTOUCHED, APART)
+"""States that cannot be known where history was cut."""
+HISTORY_CUT = f"{_SEPARATOR}the start of the conversation{_SEPARATOR}missing"
 
 
 class Fact(NamedTuple):

@@ -52,7 +52,7 @@ class Relations:
 
 
 def _words(message: Message) -> set[str]:
-    acted = " ".join(call.arguments[:_LONGEST] for call in message.calls[:10])
+    acted = " ".join(call.canonical[:_LONGEST] for call in message.calls[:10])
     return content_words(fold(acted or message.text[:_LONGEST]))
 
 

@@ -11,7 +11,7 @@ from scipy.special import rel_entr
 from langgraph_uq.risk.metrics import Array
 from langgraph_uq.risk.models import logit
 from langgraph_uq.risk.rules import Rule
-from langgraph_uq.signals.facts import CALLED_BEFORE, parts, topic
+from langgraph_uq.signals.facts import CALLED_BEFORE, HISTORY_CUT, parts, topic
 from langgraph_uq.training.table import MIN_GROUPS, Table
 
 _LOWEST_RATE = 0.85
@@ -66,10 +66,11 @@ def _conditions(table: Table) -> tuple[list[Condition], Array]:
     for row, case in enumerate(table.cases):
         for subject in set(map(topic, case.facts)):
             known[subject][row] = True
+    whole = ~known[topic(HISTORY_CUT)]
     columns: dict[Condition, Array] = {}
     for fact, column in zip(facts, held.T, strict=True):
         columns[fact, True] = column
-        columns[fact, False] = ~column & (True if parts(fact).state == CALLED_BEFORE else known[topic(fact)])
+        columns[fact, False] = ~column & (whole if parts(fact).state == CALLED_BEFORE else known[topic(fact)])
     order = sorted(columns, key=lambda c: ("'s " not in c[0] or "beside" in c[0], not c[1], len(c[0])))
     distinct: dict[bytes, Condition] = {}
     for condition in order:

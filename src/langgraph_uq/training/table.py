@@ -29,7 +29,7 @@ class Table:
         """One customer's n alike cases are worth the square root of n. The share of bad ones is kept."""
         cells = list(zip(self.groups, (case.tool for case in self.cases), self.bad, strict=True))
         sizes = Counter(cells)
-        weights = np.array([sizes[cell] ** -0.5 for cell in cells])
+        weights: Array = np.array([sizes[cell] ** -0.5 for cell in cells])
         for side in (self.bad, ~self.bad):
             weights[side] /= weights[side].mean() if side.any() else 1.0
         return weights * float(np.mean([sizes[cell] ** -0.5 for cell in cells]))

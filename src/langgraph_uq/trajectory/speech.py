@@ -19,7 +19,12 @@ _AGREES = re.compile(
     re.I | re.S,
 )
 # Nobody opens a conversation this way.
-_CONTINUES = re.compile(r"\W*(?:(?:yes|yeah|yep)\b|(?:correct|confirmed|sure|of course)[,.!])", re.I)
+_CONTINUES = re.compile(
+    r"\W*(?:(?:yes|yeah|yep|that's (?:right|correct)|i(?:'d| would)? also (?:like|need|want))\b"
+    r"|(?:correct|confirmed|sure|of course)[,.!]"
+    r"|thank(?:s| you)(?: so much| very much)? for (?:check|confirm|clarify|explain|look|lett|tak(?:ing care))\w*)",
+    re.I,
+)
 
 
 def _plain(text: str) -> str:

@@ -100,7 +100,7 @@ class Turn:
             readable = call.args is not None
             tool = history.toolbox.get(call.name)
             calls.append(
-                ProposedCall(call_id, call.name, call.args or {}, call.arguments, call.key, readable, tool, history)
+                ProposedCall(call_id, call.name, call.args or {}, call.canonical, call.key, readable, tool, history)
             )
         self.calls = tuple(calls)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from langgraph_uq.signals.base import Reading
+from langgraph_uq.signals.facts import FROM_ABSENCE, HISTORY_CUT, parts
 from langgraph_uq.signals.preconditions import fields, quantities, relations, sequence
 from langgraph_uq.trajectory import Turn
 
@@ -23,4 +24,6 @@ class Preconditions:
             found = chain(fields.facts(call), sequence.facts(call, turn))
             if call.writes:
                 found = chain(found, relations.facts(call), quantities.facts(call))
+            if turn.history.cut:
+                found = chain([HISTORY_CUT], (fact for fact in found if parts(fact).state not in FROM_ABSENCE))
             yield Reading(call_id=call.id, facts=list(dict.fromkeys(islice(found, _MOST_FACTS))))

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
-from langgraph_uq.signals.facts import fact
+from langgraph_uq.signals.facts import MADE_UP, NEVER_FETCHED, fact
 from langgraph_uq.trajectory import History, ProposedCall, Reference
 from langgraph_uq.trajectory.text import name_words
 
@@ -64,7 +64,7 @@ def facts(call: ProposedCall) -> Iterator[str]:
     for name in call.tool.schema.properties.keys() - call.tool.schema.required:
         yield fact(name, f"the optional {name}", "given" if name in call.args else "left out")
     for value, seen in call.seen:
-        source = "a tool" if "tool" in seen.sources else "the user alone" if seen.messages else "the agent"
+        source = "a tool" if "tool" in seen.sources else "the user alone" if seen.messages else MADE_UP
         yield fact(value.argument, f"the source of {value.path}", source)
     for reference in call.references:
         yield from _record_facts(reference, call.history)
@@ -73,7 +73,7 @@ def facts(call: ProposedCall) -> Iterator[str]:
 def _record_facts(reference: Reference, history: History) -> Iterator[str]:
     argument, noun = reference.argument, reference.noun
     for value, record in zip(reference.values, reference.records, strict=True):
-        yield fact(argument, f"the record of {noun}", "at hand" if record else "never fetched")
+        yield fact(argument, f"the record of {noun}", "at hand" if record else NEVER_FETCHED)
         for sighting in history.records.sightings(value.raw)[-4:]:
             field = sighting.field.removesuffix(".*")
             if is_field_name(field):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations, permutations
 from typing import Any
 
-from langgraph_uq.signals.facts import fact
+from langgraph_uq.signals.facts import APART, fact
 from langgraph_uq.signals.preconditions.fields import is_field_name
 from langgraph_uq.trajectory import History, ProposedCall, Reference, Value
 from langgraph_uq.trajectory.records import Record, value_key
@@ -33,7 +33,7 @@ def facts(call: ProposedCall) -> Iterator[str]:
         if len(reference.values) > 1:
             yield fact(reference.argument, f"each of {reference.path}", "repeated" if repeats(reference) else "unique")
         if (together := seen_together(reference, call)) is not None:
-            state = "seen together" if together else "never seen together"
+            state = "seen together" if together else APART
             yield fact(reference.argument, f"each combination in {reference.argument}", state)
         if len(reference.values) == 1 and reference.known:
             for name, state in changes(call, reference.known[0]):
@@ -56,7 +56,8 @@ def are_counterparts(one: Reference, other: Reference, history: History) -> bool
     def collections(value: Value) -> set[int]:
         return {id(sighting.record.group) for sighting in history.records.sightings(value.raw) if sighting.rank}
 
-    return all(collections(a) & collections(b) for a, b in zip(one.values, other.values, strict=True))
+    alike = all(collections(a) & collections(b) for a, b in zip(one.values, other.values, strict=True))
+    return None if history.cut and not alike else alike
 
 
 def seen_together(reference: Reference, call: ProposedCall) -> bool | None:
@@ -77,7 +78,7 @@ def seen_together(reference: Reference, call: ProposedCall) -> bool | None:
 
 def _goes_with(record: Record, wanted: set[str], history: History) -> bool:
     held = {value for value in record.fields.values() if isinstance(value, str)}
-    asked = history.call_answered_by[record.message].call.arguments
+    asked = history.call_answered_by[record.message].call.canonical
     return all(text in held or text in asked for text in wanted)
 
 

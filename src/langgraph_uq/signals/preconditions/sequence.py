@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from langgraph_uq.signals.facts import CALLED_BEFORE, fact
+from langgraph_uq.signals.facts import CALLED_BEFORE, UNTOUCHED, fact
 from langgraph_uq.trajectory import PastCall, ProposedCall, Reference, Turn
 
 _MOST_TOOLS = 30
@@ -17,12 +17,12 @@ def facts(call: ProposedCall, turn: Turn) -> Iterator[str]:
     for reference in call.references if call.writes else ():
         writers = {past.call.name for past in earlier_writes(reference, call)}
         writers |= {other.name for other in _earlier_in_turn(call, turn) if _names(other.arguments, reference)}
-        for state in [f"already used in {name}" for name in sorted(writers)] or ["untouched so far"]:
+        for state in [f"already used in {name}" for name in sorted(writers)] or [UNTOUCHED]:
             yield fact(reference.argument, reference.noun, state)
 
 
 def earlier_writes(reference: Reference, call: ProposedCall) -> list[PastCall]:
-    return [past for past in call.history.writes[-_RECENT_CALLS:] if _names(past.call.arguments, reference)]
+    return [past for past in call.history.writes[-_RECENT_CALLS:] if _names(past.call.canonical, reference)]
 
 
 def _earlier_in_turn(call: ProposedCall, turn: Turn) -> list[ProposedCall]:
