@@ -22,7 +22,8 @@ class CallRisk:
 
 def extended(context: Terms, turn: Measurement) -> Terms:
     """The run's distinct terms in order of appearance, with this turn's."""
-    return np.concatenate([context, np.setdiff1d(np.asarray(turn.terms, np.int32), context)])
+    terms = np.asarray(turn.terms, np.int32)
+    return np.concatenate([context, terms[~np.isin(terms, context, kind="table")]])
 
 
 def call_case(call: MeasuredCall, turn: Measurement, context: Terms) -> Case:

@@ -7,6 +7,14 @@ from typing import Any
 from langgraph_uq.risk.models import Case, Forest, Linear, TermModel, finite
 from langgraph_uq.risk.rules import Rule, broken_rules
 
+_MODELS: dict[str, Any] = {
+    "linear": Linear,
+    "strongest": Linear,
+    "terms": TermModel,
+    "context": TermModel,
+    "forest": Forest,
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Head:
@@ -14,6 +22,7 @@ class Head:
 
     linear: Linear
     rules: Sequence[Rule] = ()
+    strongest: Linear | None = None
     terms: TermModel | None = None
     context: TermModel | None = None
     forest: Forest | None = None
@@ -31,6 +40,7 @@ class Head:
             "intercept": 1.0,
             "linear": linear,
             "rules": max((rule.strength for rule in enabled), default=0.0),
+            "strongest": self.strongest.posterior(case)[0] if self.strongest else 0.0,
             "terms": self.terms.score(case.terms) if self.terms else 0.0,
             "context": self.context.score(case.context) if self.context else 0.0,
             "forest": self.forest.score(case) if self.forest else 0.0,
@@ -38,17 +48,11 @@ class Head:
         return sum(score * self.blend.get(name, 0.0) for name, score in scores.items()), variance, enabled
 
     def to_dict(self) -> dict[str, Any]:
-        models = {"linear": self.linear, "terms": self.terms, "context": self.context, "forest": self.forest}
-        stored = {name: model.to_dict() for name, model in models.items() if model}
+        stored = {name: model.to_dict() for name in _MODELS if (model := getattr(self, name))}
         return {"rules": [rule.to_dict() for rule in self.rules], "blend": dict(self.blend), **stored}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Head":
-        return cls(
-            linear=Linear.from_dict(stored["linear"]),
-            rules=[Rule.from_dict(rule) for rule in stored["rules"]],
-            terms=TermModel.from_dict(stored["terms"]) if "terms" in stored else None,
-            context=TermModel.from_dict(stored["context"]) if "context" in stored else None,
-            forest=Forest.from_dict(stored["forest"]) if "forest" in stored else None,
-            blend={str(name): finite(weight) for name, weight in stored["blend"].items()},
-        )
+        blend = {str(name): finite(weight) for name, weight in stored["blend"].items()}
+        models = {name: kind.from_dict(stored[name]) for name, kind in _MODELS.items() if name in ("linear", *blend)}
+        return cls(rules=[Rule.from_dict(rule) for rule in stored["rules"]], blend=blend, **models)

@@ -1,11 +1,12 @@
 """The run's uncertainty in nats, turn by turn.
 
 The total has two parts. What is *open* (the request, guesses, failed lookups) can be settled by
-a lookup or an answer. What is *committed* is the risk of writes that have run, and stays.
+a lookup or an answer. What is *committed* stays: the risk of writes that have run, and the chance
+of a misreading that each turn and each long message brings.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from langgraph_uq.assessment import Ledger
@@ -14,7 +15,8 @@ from langgraph_uq.signals.measurement import Measurement
 _REQUEST = math.log(8)
 """A request leaves about this many readings open."""
 _FOLLOW_UP = math.log(2)
-_TURN = 0.02
+_TURN = 0.06
+_MISREADING = {"effort.heard": 0.25, "effort.doubts": 0.2}
 _COSTS = {
     "observation.error": 0.3,
     "observation.empty": 0.1,
@@ -26,8 +28,7 @@ _COSTS = {
 }
 _HIGHEST_RISK = 0.95
 # The share of what is open that one observation settles.
-_ANSWER_SHARE = 0.5
-_LOOKUP_SHARE = 0.35
+_SETTLED_SHARE = 0.5
 _NOT_EVIDENTIAL = (
     "validity.invalid",
     "grounding.absent_identifier",
@@ -59,9 +60,11 @@ def post(balance: Balance, turn: Measurement, risks: Sequence[float]) -> tuple[L
     committed = balance.committed + (balance.proposed if wrote else 0.0)
     unsettled = balance.open + (0.0 if wrote else balance.proposed)
     asked = balance.asked or bool(features.get("observation.we_asked"))
-    resolved = unsettled * _settled_share(features) if asked else 0.0
+    learned = features.get("observation.answered") or features.get("observation.new_facts")
+    resolved = unsettled * _SETTLED_SHARE if asked and learned else 0.0
 
-    own = _TURN + (features.get("logprobs.nll") or 0.0)
+    lasting = _TURN + sum(nats * (features.get(name) or 0.0) for name, nats in _MISREADING.items())
+    own = features.get("logprobs.nll") or 0.0
     own += sum(cost for name, cost in _COSTS.items() if features.get(name))
     from_user = bool(features.get("observation.from_user"))
     if from_user and not balance.started:
@@ -78,7 +81,7 @@ def post(balance: Balance, turn: Measurement, risks: Sequence[float]) -> tuple[L
     ) and not any(call.writes and call.features.get("grounding.absent_number") for call in turn.calls)
     after = Balance(
         open=unsettled - resolved + own,
-        committed=committed,
+        committed=committed + lasting,
         proposed=proposed,
         asked=interactive and evidential,
         started=balance.started or from_user,
@@ -86,14 +89,8 @@ def post(balance: Balance, turn: Measurement, risks: Sequence[float]) -> tuple[L
     entry = Ledger(
         interactive=interactive,
         evidential=evidential,
-        added=own + proposed,
+        added=own + lasting + proposed,
         resolved=resolved,
         total=after.total,
     )
     return entry, after
-
-
-def _settled_share(features: Mapping[str, float | None]) -> float:
-    if features.get("observation.answered"):
-        return _ANSWER_SHARE
-    return _LOOKUP_SHARE if features.get("observation.new_facts") else 0.0

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from langgraph_uq.signals.ngrams import BUCKETS
+from langgraph_uq.signals.terms import BUCKETS, SOURCE_BITS
 
 Terms = NDArray[np.int32]
 NO_TERMS: Terms = np.empty(0, np.int32)
@@ -81,6 +81,12 @@ class Linear:
         return cls(bias, deviation, {str(name): Weight(*map(finite, w)) for name, w in stored["weights"].items()})
 
 
+def term_shares(terms: Terms) -> NDArray[np.float64]:
+    """Each source's terms make a vector of length 1."""
+    sources = terms >> SOURCE_BITS
+    return np.asarray(np.bincount(sources)[sources] ** -0.5)
+
+
 @dataclass(frozen=True)
 class TermModel:
     """Weights of hashed n-grams. It has no bias, so wording that it has not seen adds nothing."""
@@ -95,7 +101,7 @@ class TermModel:
         return dense
 
     def score(self, terms: Terms) -> float:
-        return float(self._dense[terms].sum()) / math.sqrt(len(terms)) if len(terms) else 0.0
+        return float(self._dense[terms] @ term_shares(terms))
 
     def to_dict(self) -> dict[str, Any]:
         return {"buckets": list(self.buckets), "weights": list(self.weights)}

@@ -5,12 +5,15 @@ from langgraph_uq.signals.agreement import Agreement
 from langgraph_uq.signals.base import Reading, Signal
 from langgraph_uq.signals.confidence import Confidence
 from langgraph_uq.signals.diligence import Diligence
+from langgraph_uq.signals.effort import Effort
 from langgraph_uq.signals.expectations import Expectations
 from langgraph_uq.signals.grounding import Grounding
 from langgraph_uq.signals.hesitation import Hesitation
+from langgraph_uq.signals.limits import Limits
 from langgraph_uq.signals.logprobs import Logprobs
 from langgraph_uq.signals.ngrams import Ngrams
 from langgraph_uq.signals.observation import Observation
+from langgraph_uq.signals.precedent import Precedent
 from langgraph_uq.signals.preconditions import Preconditions
 from langgraph_uq.signals.relations import Relations
 from langgraph_uq.signals.repetition import Repetition
@@ -32,6 +35,9 @@ BUILT_IN: tuple[Signal, ...] = (
     Preconditions(),
     Expectations(),
     Restrictions(),
+    Limits(),
+    Precedent(),
+    Effort(),
     Rivals(),
     Agreement(),
     Hesitation(),

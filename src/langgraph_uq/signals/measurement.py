@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from langgraph_uq.assessment import Finding
 from langgraph_uq.signals.base import Reading, Signal
+from langgraph_uq.signals.terms import BUCKETS
 from langgraph_uq.trajectory import Turn
 
 Features = dict[str, float | None]
@@ -81,7 +82,8 @@ def _record(result: Measurement, calls: dict[str, MeasuredCall], signal: str, re
     if reading.call_id is None:
         (result.shared if reading.for_calls else result.own).update(features)
         result.findings += findings
-        result.terms = result.terms + array("i", reading.terms)
+        if reading.terms:
+            result.terms = _merged(result.terms, reading.terms)
         return
     if reading.call_id not in calls:
         raise ValueError(f"this turn has no call {reading.call_id!r}")
@@ -89,4 +91,9 @@ def _record(result: Measurement, calls: dict[str, MeasuredCall], signal: str, re
     call.features.update(features)
     call.findings += findings
     call.facts += tuple(map(sys.intern, reading.facts))
-    call.terms = call.terms + array("i", reading.terms)
+    if reading.terms:
+        call.terms = _merged(call.terms, reading.terms)
+
+
+def _merged(terms: "array[int]", more: Iterable[int]) -> "array[int]":
+    return array("i", sorted({*terms, *(term % BUCKETS for term in more)}))

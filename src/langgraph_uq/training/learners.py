@@ -1,4 +1,4 @@
-"""Fitting the n-gram and tree models."""
+"""Fitting the models that stand beside the linear one."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,13 +8,15 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from langgraph_uq.risk.models import Forest, TermModel, Terms, Tree
-from langgraph_uq.signals.ngrams import BUCKETS
+from langgraph_uq.risk.models import Forest, Linear, TermModel, Terms, Tree, Weight, term_shares
+from langgraph_uq.signals.terms import BUCKETS
+from langgraph_uq.training.logistic import posterior, short
 from langgraph_uq.training.table import MIN_GROUPS, Table, indicator
 
 _MOST_TERMS = 20_000
 _MOST_ENTRIES = 6_000_000
-_TERM_FREEDOM = 10.0
+_TERM_FREEDOM = 4.0
+_SHRINKAGE = 0.6
 _TREES = 60
 _MOST_LEAVES = 64
 _MOST_ROWS_A_TREE = 2500
@@ -30,10 +32,36 @@ def fit_terms(table: Table, terms: Sequence[Terms]) -> TermModel | None:
     kept = np.sort(np.argsort(-support, kind="stable")[: min(_MOST_TERMS, int((support >= MIN_GROUPS).sum()))])
     if not len(kept) or not table.learnable():
         return None
-    x = sparse.diags([max(len(row), 1) ** -0.5 for row in terms]) @ matrix[:, kept]
-    model = LogisticRegression(C=_TERM_FREEDOM, tol=1e-4, max_iter=500)
+    matrix.data = np.concatenate([term_shares(row) for row in terms])
+    x = matrix[:, kept]
+    model = LogisticRegression(C=_TERM_FREEDOM, solver="liblinear", dual=True, tol=0.01, intercept_scaling=3, random_state=0)
     weights = np.round(model.fit(x, table.bad, sample_weight=table.weights).coef_[0], 2)
     return TermModel(kept[weights != 0].tolist(), weights[weights != 0].tolist())
+
+
+def fit_strongest(table: Table) -> Linear | None:
+    """The few features that best tell outcomes apart at the ends of runs: nearest shrunken centroids.
+
+    Given a few hundred outcomes and as many features, a joint fit mostly learns noise.
+    """
+    ends = table.take(np.flatnonzero(table.final))
+    known = ~np.isnan(ends.features)
+    shared = ends.support(sparse.csr_matrix(known.astype(np.float32))) >= MIN_GROUPS
+    if not ends.learnable() or not shared.any():
+        return None
+    names, values, weights = np.array(ends.names)[shared], ends.features[:, shared], ends.weights
+    centres = np.nanmean(values, axis=0)
+    offsets = np.nan_to_num(values - centres)
+    scales = offsets.std(axis=0) + 1e-3
+    bad, good = (np.average(offsets[side], 0, weights[side]) / scales for side in (ends.bad, ~ends.bad))
+    shrunk = np.sign(bad - good) * np.maximum(np.abs(bad - good) - _SHRINKAGE * np.abs(bad - good).max(), 0) / scales
+    combined = offsets @ shrunk
+    if not combined.any():
+        return None
+    x = np.column_stack([np.ones(len(combined)), combined / combined.std()])
+    slope = posterior(x, ends.bad, weights, np.zeros(2), np.array([3.0, 1.0]))[0][1] / combined.std()
+    stored = zip(shrunk * slope, shrunk * 0, centres, np.nanmin(values, axis=0), np.nanmax(values, axis=0), strict=True)
+    return Linear(0.0, 0.0, {str(n): Weight(*map(short, w)) for n, w in zip(names, stored, strict=True) if w[0]})
 
 
 def fit_forest(table: Table) -> Forest | None:

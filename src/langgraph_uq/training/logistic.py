@@ -64,10 +64,10 @@ def update(prior: Linear, table: Table, shift: float, *, new_features: bool = Tr
     deviations = np.array([np.hypot(prior.bias_deviation, _BIAS_SHIFT), *(w.deviation for w in start.values())])
     mode, spread = posterior(x, table.bad, table.weights, means, deviations)
     fitted = {
-        name: Weight(*map(_short, (mode[index], spread[index], *weight[2:])))
+        name: Weight(*map(short, (mode[index], spread[index], *weight[2:])))
         for index, (name, weight) in enumerate(start.items(), start=1)
     }
-    return Linear(_short(mode[0]), _short(spread[0]), fitted)
+    return Linear(short(mode[0]), short(spread[0]), fitted)
 
 
 def _widened(weight: Weight, shift: float) -> Weight:
@@ -75,7 +75,7 @@ def _widened(weight: Weight, shift: float) -> Weight:
     return weight._replace(deviation=float(np.hypot(weight.deviation, shift / scale)))
 
 
-def _short(number: float) -> float:
+def short(number: float) -> float:
     return float(f"{number:.5g}")
 
 

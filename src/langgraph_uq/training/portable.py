@@ -24,6 +24,8 @@ _FAULTS = {
     "grounding.absent_date": 0.5,
     "grounding.absent_name": 0.5,
     "expectations.unmet": 2.5,
+    "limits.cost_above_balance": 2.0,
+    "limits.date_passed": 1.0,
     "repetition.failed_before": 1.5,
 }
 _WARNINGS = dict.fromkeys(
@@ -31,6 +33,9 @@ _WARNINGS = dict.fromkeys(
         "expectations.not_fetched",
         "expectations.written_before",
         "observation.earlier_errors",
+        "limits.quote_above_balance",
+        "limits.record_under_way",
+        "precedent.like_a_failure",
         "relations.propagated",
         "repetition.tool_just_failed",
         "rivals.left_out",
@@ -42,12 +47,15 @@ _ERROR = {
     **_WARNINGS,
     "expectations.not_counterparts": 1.0,
     "relations.conflict": 0.1,
+    "precedent.failure_rate": 0.1,
+    "precedent.like_a_success": -0.1,
     "agreement.values_discussed": -0.1,
 }
 _WRONG = {
     **{name: expected / 2 for name, expected in _FAULTS.items()},
     **_WARNINGS,
     "action.user_messages": 0.1,
+    "effort.user_said": 0.1,
     "expectations.no_change": 0.5,
     "grounding.inferred_amount": 0.1,
     "repetition.done_before": 0.1,
@@ -64,7 +72,10 @@ _RUN = dict.fromkeys(
     (
         "action.step",
         "action.user_messages",
+        "effort.user_said",
+        "effort.second_thoughts",
         "ledger.open",
+        "ledger.committed",
         "sum.risk.wrong",
         "run.peak_wrong",
         "observation.earlier_errors",
@@ -103,7 +114,7 @@ def fit_portable(examples: Sequence[Example], typical: Collection[str]) -> dict[
 def _fit_head(
     table: Table, examples: Sequence[Example], expected: Mapping[str, float], typical: Collection[str]
 ) -> Head:
-    domains = [str(examples[key[0]].domain) for key in table.keys]  # type: ignore[index]
+    domains = [str(examples[key[0]].domain) for key in table.keys]
     cases = [
         replace(case, features={**{name: case.features.get(name) for name in expected}, f"domain.{domain}": 1.0})
         for case, domain in zip(table.cases, domains, strict=True)

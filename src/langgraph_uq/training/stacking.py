@@ -40,6 +40,7 @@ def _rules(label: Any) -> Model:
 _TERMS = Model(lambda t: learners.fit_terms(t, [c.terms for c in t.cases]), lambda m, c: m.score(c.terms), 0.3)
 _CONTEXT = Model(lambda t: learners.fit_terms(t, [c.context for c in t.cases]), lambda m, c: m.score(c.context), 0.3)
 _FOREST = Model(learners.fit_forest, lambda forest, case: forest.score(case), 0.3)
+_STRONGEST = Model(learners.fit_strongest, lambda linear, case: linear.posterior(case)[0], 0.3)
 _FOR_ERRORS = {"rules": _rules("error"), "terms": _TERMS, "forest": _FOREST}
 _FOR_WRONG = {"rules": _rules("wrong"), "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST}
 MODELS = {
@@ -47,7 +48,7 @@ MODELS = {
     "write_error": _FOR_ERRORS,
     "read_wrong": _FOR_WRONG,
     "write_wrong": _FOR_WRONG,
-    "run": {"terms": _TERMS, "context": _CONTEXT, "forest": _FOREST},
+    "run": {"strongest": _STRONGEST, "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST},
 }
 
 Rows = list[tuple[Array, Array]]
@@ -105,7 +106,8 @@ def final_head(table: Table, trial: Trial, prior: Linear, name: str) -> Head:
         return head
     blend = _blend(table, trial.scores, np.arange(len(table.bad)), name)
     models = {kind: model.fit(table) for kind, model in MODELS[name].items() if kind in blend or kind == "rules"}
-    return replace(head, blend=blend, **models)
+    empty = {kind for kind, model in models.items() if model is None}
+    return replace(head, blend={kind: weight for kind, weight in blend.items() if kind not in empty}, **models)
 
 
 def loss(table: Table, log_odds: Array) -> float:

@@ -1,7 +1,7 @@
 """The cases that one head learns from, as matrices."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,8 +21,13 @@ class Table:
     cases: Sequence[Case]
     bad: Array
     groups: Array
-    keys: Sequence[Hashable]
-    """Where each case came from."""
+    keys: Sequence[tuple[int, ...]]
+    """A call's example, turn and position; or a prefix's example, and how many of its turns remain."""
+
+    @cached_property
+    def final(self) -> Array:
+        """Which cases are whole runs."""
+        return np.array([key[1:] == (0,) for key in self.keys], bool)
 
     @cached_property
     def weights(self) -> Array:
@@ -72,7 +77,7 @@ class Table:
         return all(len(set(self.groups[side])) >= MIN_GROUPS for side in (self.bad, ~self.bad))
 
 
-def make_table(rows: Iterable[tuple[Hashable, Case, bool, str]]) -> Table:
+def make_table(rows: Iterable[tuple[tuple[int, ...], Case, bool, str]]) -> Table:
     listed = list(rows)
     bad, groups = np.array([row[2] for row in listed], bool), np.array([row[3] for row in listed], object)
     return Table([row[1] for row in listed], bad, groups, [row[0] for row in listed])

@@ -107,6 +107,10 @@ class Evidence:
             self._relative_dates |= document.relative_dates
         return len(self._messages) - known
 
+    def mentions(self, name: str) -> bool:
+        """Whether each token of a name or a path occurs anywhere, together or not."""
+        return all(token in self._messages for token in text.tokens(text.fold(name)))
+
     def find(self, value: Value) -> Seen:
         if value.kind == "identifier":
             return self.find_identifier(value.text)

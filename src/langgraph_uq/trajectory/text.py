@@ -11,7 +11,9 @@ _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+
 _SYLLABLE = re.compile("([\u3400-\u9fff\uac00-\ud7af])")
 # Hebrew and Arabic join "and" and "to" onto the next word.
 _ATTACHED_PREFIX = re.compile("(?<=[\u05d0-\u05ea\u0621-\u064a])-?(?=[0-9A-Za-z\u0660-\u0669])")
-_SYMBOLS = str.maketrans({"€": "$", "£": "$", "¥": "$", "₹": "$", "₽": "$", "—": " ", "№": "#"})
+_SYMBOLS = str.maketrans({"€": "$", "£": "$", "¥": "$", "₹": "$", "₽": "$", "№": "#"})
+# Most text that is not ASCII has only these, and replacing them is far quicker than transliterating it.
+_PUNCTUATION = (("’", "'"), ("‘", "'"), ("“", '"'), ("”", '"'), ("–", "-"), ("—", " "), ("•", "*"))
 _WORD = re.compile(r"[a-z0-9]+")
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.@+]+[a-z0-9]+)*")
 _LETTER_DIGIT_GAP = re.compile(r"(?<=[a-z])[-_]+(?=[0-9])|(?<=[0-9])[-_]+(?=[a-z])")
@@ -29,8 +31,13 @@ STOPWORDS = frozenset(_STOPWORDS.split())
 
 def fold(text: str) -> str:
     """Lower-case ASCII: "Иван Müller ١٢" becomes "ivan muller 12"."""
-    if text.isascii():
-        return text.lower()
+    if not text.isascii():
+        for typographic, plain in _PUNCTUATION:
+            text = text.replace(typographic, plain)
+    return text.lower() if text.isascii() else _transliterated(text)
+
+
+def _transliterated(text: str) -> str:
     spaced = _UNSPACED.sub(r" \1 ", unicodedata.normalize("NFKC", text).translate(_SYMBOLS))
     spaced = _ATTACHED_PREFIX.sub(" ", spaced)
     return anyascii(_SYLLABLE.sub(r" \1 ", spaced)).lower()

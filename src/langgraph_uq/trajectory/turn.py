@@ -11,11 +11,17 @@ from langgraph_uq.trajectory.evidence import Seen
 from langgraph_uq.trajectory.history import History, PastCall
 from langgraph_uq.trajectory.records import Record
 from langgraph_uq.trajectory.tools import Tool
-from langgraph_uq.trajectory.values import Value, values_of
+from langgraph_uq.trajectory.values import Value, looks_like_identifier, values_of
 
 # Relations between references grow with the square of these.
 _MOST_REFERENCES = 60
 _MOST_PATHS = 8
+
+
+def script_in(args: Mapping[str, Any]) -> str | None:
+    """The command, query or code of a call whose only text it is."""
+    texts = [raw for raw in args.values() if isinstance(raw, str)]
+    return texts[0] if len(texts) == 1 and not looks_like_identifier(texts[0]) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +64,10 @@ class ProposedCall:
     @property
     def writes(self) -> bool:
         return self.tool.writes
+
+    @cached_property
+    def script(self) -> str | None:
+        return script_in(self.args)
 
     @cached_property
     def values(self) -> tuple[Value, ...]:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from langgraph_uq.signals.base import Reading
 from langgraph_uq.signals.facts import FROM_ABSENCE, HISTORY_CUT, parts
 from langgraph_uq.signals.preconditions import fields, quantities, relations, sequence
+from langgraph_uq.signals.terms import hashed
 from langgraph_uq.trajectory import Turn
 
 _MOST_FACTS = 400
@@ -26,4 +27,5 @@ class Preconditions:
                 found = chain(found, relations.facts(call), quantities.facts(call))
             if turn.history.cut:
                 found = chain([HISTORY_CUT], (fact for fact in found if parts(fact).state not in FROM_ABSENCE))
-            yield Reading(call_id=call.id, facts=list(dict.fromkeys(islice(found, _MOST_FACTS))))
+            facts = list(dict.fromkeys(islice(found, _MOST_FACTS)))
+            yield Reading(call_id=call.id, facts=facts, terms=hashed("fact", facts))

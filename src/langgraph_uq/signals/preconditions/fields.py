@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
 from langgraph_uq.signals.facts import MADE_UP, NEVER_FETCHED, fact
 from langgraph_uq.trajectory import History, ProposedCall, Reference
+from langgraph_uq.trajectory.clock import days_ago
 from langgraph_uq.trajectory.text import name_words
 
 _PERSONAL = re.compile(
@@ -18,8 +18,6 @@ _PERSONAL = re.compile(
 )
 _STATE = re.compile(r"[A-Za-z_-]{1,24}$|[a-z_-]{1,16} [a-z_-]{1,16}$")
 _FIELD = re.compile(r"[A-Za-z_][A-Za-z_-]{0,39}\d?$")
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?")
-_NOW = re.compile(rf"(?:current|today|now)[^.\n\d]{{0,30}}({_MOMENT.pattern})", re.I)
 _MOST_FIELDS = 24
 
 
@@ -94,27 +92,6 @@ def _record_facts(reference: Reference, history: History) -> Iterator[str]:
 
 
 def _age(value: Any, history: History) -> str | None:
-    """A date against the present, where the system prompt states that."""
-    if not isinstance(value, str) or not (moment := _parse_moment(value[:16])):
+    if (days := days_ago(value, history)) is None:
         return None
-    prompt = history.messages[0] if history.messages else None
-    now = _now_in(prompt.text) if prompt and prompt.role == "system" else None
-    if now is None:
-        return None
-    if moment > now:
-        return "in the future"
-    return "within the last day" if now - moment <= timedelta(days=1) else "more than a day ago"
-
-
-@lru_cache(maxsize=16)
-def _now_in(prompt: str) -> datetime | None:
-    stated = _NOW.search(prompt)
-    return _parse_moment(stated[1]) if stated else None
-
-
-def _parse_moment(text: str) -> datetime | None:
-    written = _MOMENT.match(text)
-    try:
-        return datetime.fromisoformat(written[0]) if written else None
-    except ValueError:
-        return None
+    return "in the future" if days < 0 else "within the last day" if days <= 1 else "more than a day ago"

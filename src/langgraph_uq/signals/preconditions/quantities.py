@@ -29,7 +29,7 @@ class Quantity:
 
 def facts(call: ProposedCall) -> Iterator[str]:
     stated = list(_stated(call))[:_MOST_QUANTITIES]
-    recorded = [quantity for reference in call.references for quantity in _recorded(reference, call)]
+    recorded = [quantity for reference in call.references for quantity in of_records(reference, call)]
     recorded = sorted(recorded, key=lambda quantity: quantity.name)[:_MOST_QUANTITIES]
     counts = [
         Quantity(name, f"the number of {name}", len(raw))
@@ -80,7 +80,7 @@ def _stated(call: ProposedCall) -> Iterator[Quantity]:
         yield Quantity(argument, f"the sum of {path}" if "[]" in path else path, total)
 
 
-def _recorded(reference: Reference, call: ProposedCall) -> Iterator[Quantity]:
+def of_records(reference: Reference, call: ProposedCall) -> Iterator[Quantity]:
     """The numbers of the named records, summed where a list names several."""
     if len(reference.known) < len(reference.values):
         return
