@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from langgraph_uq.policy import Policy
     from langgraph_uq.risk.calibration import Calibration
     from langgraph_uq.signals import Reading, Signal
+    from langgraph_uq.training.fit import fit
     from langgraph_uq.trajectory import Turn
 
 # UQMiddleware is left out so that `import *` works without the `agents` extra.
@@ -51,6 +52,7 @@ __all__ = [
     "UQState",
     "add_uncertainty_gate",
     "as_brief",
+    "fit",
     "repair_history",
     "route_on_uncertainty",
 ]
@@ -68,6 +70,7 @@ _MODULES = {
     "policy": "Policy",
     "risk.calibration": "Calibration",
     "signals": "Reading Signal",
+    "training.fit": "fit",
     "trajectory": "Turn",
 }
 

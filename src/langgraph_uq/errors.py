@@ -11,3 +11,7 @@ class DraftError(RuntimeError):
 
 class GateError(RuntimeError):
     """The graph is wired so that the gate cannot keep its guarantees. No tool has run."""
+
+
+class MissingExtraError(ImportError):
+    """An optional dependency is not installed. The text gives the command that installs it."""

@@ -64,7 +64,7 @@ class Monitor:
             self._draft = Draft(draft if isinstance(draft, DraftModel) else DraftModel(draft))
         self._extras: tuple[Signal, ...] = (self._draft,) if self._draft else ()
         self._sessions = SessionCache()
-        self.calibration.check(self._versions, self._draft.identity if self._draft else None)
+        self.calibration.check(self._versions, self._draft_identity)
 
     def assess(
         self,
@@ -146,6 +146,10 @@ class Monitor:
     @property
     def _versions(self) -> dict[str, int]:
         return {signal.name: signal.version for signal in (*self._signals, *self._extras)}
+
+    @property
+    def _draft_identity(self) -> dict[str, object] | None:
+        return self._draft.identity if self._draft else None
 
     def _changed(self, *, calibration: Calibration | PathLike | None, draft: PathLike | None = None) -> "Monitor":
         changed = copy.copy(self)

@@ -6,10 +6,13 @@ import sys
 import typer
 
 from langgraph_uq.cli.demo.command import demo
+from langgraph_uq.cli.evaluate import evaluate
 from langgraph_uq.cli.export import export
+from langgraph_uq.cli.fit import fit
 from langgraph_uq.cli.output import printable
+from langgraph_uq.cli.rules import rules
 from langgraph_uq.cli.score import score
-from langgraph_uq.errors import DraftError, InputError
+from langgraph_uq.errors import DraftError, InputError, MissingExtraError
 
 app = typer.Typer(
     help="Score a LangGraph agent's tool calls before they run.",
@@ -18,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, score, export):
+for command in (demo, score, fit, rules, evaluate, export):
     app.command()(command)
 
 
@@ -36,6 +39,6 @@ def main() -> None:
         reconfigure(errors="replace")
     try:
         app(prog_name="langgraph-uq")
-    except (InputError, DraftError) as error:
+    except (InputError, DraftError, MissingExtraError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -11,11 +11,16 @@ import typer
 from langgraph_uq.errors import InputError
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.traces import Run, read_runs
+from langgraph_uq.training.folds import Split
 
 RunFiles = Annotated[list[Path], typer.Argument(metavar="RUNS...", help="Run files or folders; - is standard input.")]
 CalibrationFile = Annotated[Path | None, typer.Option("--calibration", metavar="FILE", help="A file that fit wrote.")]
 DraftName = Annotated[str | None, typer.Option("--draft", metavar="MODEL", help="A hub name or a folder.")]
 MonitorPath = Annotated[str | None, typer.Option("--monitor", metavar="MODULE:ATTR", help="Your own Monitor.")]
+RelatedFiles = Annotated[
+    list[Path] | None, typer.Option("--related", metavar="FILE", help="A like agent's calibration, as a prior.")
+]
+SplitBy = Annotated[Split, typer.Option(help="How runs are held out.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 
 

@@ -41,6 +41,10 @@ def number(value: float | None, digits: int = 2) -> str:
     return "-" if value is None else f"{value:.{digits}f}"
 
 
+def interval(figure: Sequence[float] | None) -> str:
+    return "-" if figure is None else "{:.3f} ({:.2f} to {:.2f})".format(*figure)
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from langgraph_uq.assessment import Ledger
 from langgraph_uq.risk.critic import CallRisk
 from langgraph_uq.risk.head import Head
-from langgraph_uq.risk.models import Linear
 from langgraph_uq.risk.progress import Progress, take_step
 from langgraph_uq.training.critic import fit_heads
 from langgraph_uq.training.examples import Example, Track, untracked
 from langgraph_uq.training.folds import Split, make_folds
+from langgraph_uq.training.priors import Start
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,15 @@ def predict(heads: Mapping[str, Head], example: Example) -> Predicted:
     return predicted
 
 
-def fitted_on(
-    train: Sequence[Example], start: Mapping[str, Head], priors: Mapping[str, Linear], split: Split = "group"
-) -> Mapping[str, Head]:
+def fitted_on(train: Sequence[Example], start: Start, split: Split = "group") -> Mapping[str, Head]:
     if len({example.group for example in train}) < 2:
-        return start
-    return {name: fit.head for name, fit in fit_heads(train, make_folds(train, split), start, priors).items()}
+        return start.heads
+    return {name: fit.head for name, fit in fit_heads(train, make_folds(train, split), start).items()}
 
 
 def cross_validate(
     examples: Sequence[Example],
-    start: Mapping[str, Head],
-    priors: Mapping[str, Linear],
+    start: Start,
     *,
     split: Split = "group",
     folds: int = 5,
@@ -55,6 +52,6 @@ def cross_validate(
     """Every choice that fitting makes, it makes again inside each training fold."""
     predicted = []
     for fold in track(make_folds(examples, split, folds), "Cross-validating"):
-        heads = fitted_on([example for example in examples if example.group in fold.train], start, priors, split)
+        heads = fitted_on([example for example in examples if example.group in fold.train], start, split)
         predicted += [predict(heads, example) for example in examples if example.group in fold.test]
     return predicted

@@ -35,6 +35,9 @@ class Scores:
     def where(self, kept: Array) -> "Scores":
         return Scores({name: column[kept] for name, column in self.columns.items()})
 
+    def beside(self, name: str, column: Array) -> "Scores":
+        return Scores({**self.columns, name: column})
+
     def target(self, bad: str, risk: str) -> "Scores":
         return Scores({**self.columns, "bad": self[bad], "risk": self[risk]}) if self.columns else self
 
@@ -43,11 +46,19 @@ class Scores:
 
     def lead(self, score: str, over: str) -> Interval:
         """The difference of two AUROCs, with both resampled together."""
+        both = np.array([self[score], self[over]])
+        return metrics.with_interval(metrics.auroc_difference, self["bad"], both, self["group"])
 
-        def difference(bad: Array, both: Array, weights: Array) -> float:
-            return metrics.auroc(bad, both[0], weights) - metrics.auroc(bad, both[1], weights)
-
-        return metrics.with_interval(difference, self["bad"], np.array([self[score], self[over]]), self["group"])
+    def quality(self) -> dict[str, Interval]:
+        """Average precision and Brier score each stand beside what the base rate alone would get."""
+        return {
+            "auroc": self.measure(metrics.auroc),
+            "auroc_within_agents": self.within_agents(),
+            "average_precision": self.measure(metrics.average_precision),
+            "base_rate": self.measure(metrics.share_held, "bad"),
+            "brier": self.measure(metrics.brier),
+            "base_rate_brier": self.beside("risk", np.full(len(self), self["bad"].mean())).measure(metrics.brier),
+        }
 
     def within_agents(self, score: str = "risk") -> Interval:
         """AUROC over the pairs of one agent's cases, since telling agents apart is no use to a team with one."""

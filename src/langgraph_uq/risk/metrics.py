@@ -21,6 +21,10 @@ def auroc(bad: Array, score: Array, weights: Array) -> float:
     return float(false_alarms @ (np.cumsum(hits) - hits / 2) / (hits.sum() * false_alarms.sum()))
 
 
+def auroc_difference(bad: Array, both: Array, weights: Array) -> float:
+    return auroc(bad, both[0], weights) - auroc(bad, both[1], weights)
+
+
 def average_precision(bad: Array, score: Array, weights: Array) -> float:
     hits, false_alarms = _by_level(bad, score, weights)
     held = np.cumsum(hits + false_alarms)

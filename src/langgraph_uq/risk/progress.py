@@ -80,7 +80,9 @@ _NO_CALLS = dict.fromkeys(("risk.wrong", "risk.write", "risk.read"), 0.0)
 
 
 def _added(sums: Mapping[str, float], features: Mapping[str, float | None]) -> dict[str, float]:
-    return {**sums, **{name: sums.get(name, 0.0) + value for name, value in features.items() if value is not None}}
+    """The draft reads only the turn at hand, so its readings have no past to be summed over."""
+    known = {name: value for name, value in features.items() if value is not None and not name.startswith("draft.")}
+    return {**sums, **{name: sums.get(name, 0.0) + value for name, value in known.items()}}
 
 
 def _never_lower(now: CallRisk, held: CallRisk | None) -> CallRisk:

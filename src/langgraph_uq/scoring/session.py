@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from langgraph_uq.messages import Message
 from langgraph_uq.risk.calibration import Calibration
@@ -35,13 +36,13 @@ class Session:
     def score(self, turn: Turn, extras: Sequence[Signal] = ()) -> Step:
         """Score the next turn without entering it.
 
-        `extras` are too costly to run again on old turns, so they leave no trace on later ones.
+        `extras` are too costly to run again on old turns, so they leave no trace on later ones, nor on the ledger.
         """
         measurement = measure(turn, self._signals)
         step = self._step(measurement)
         self._scored = None if turn.samples else (_identity(turn.message), step.after)
         if extras:
-            return self._step(measure(turn, extras, onto=measurement))
+            return replace(self._step(measure(turn, extras, onto=measurement)), ledger=step.ledger)
         return step
 
     def append(self, message: Message) -> None:

@@ -68,7 +68,9 @@ def _implied_cost(call: ProposedCall) -> float | None:
             if new.argument.endswith(old.argument):
                 return new.value - old.value
         elif new.argument.replace("_", " ") in old.name:
-            unpriced = (q for q in recorded if q.unit == "count" and not any(q.name.split()[-1] in t.name for t in totals))
+            unpriced = (
+                q for q in recorded if q.unit == "count" and not any(q.name.split()[-1] in t.name for t in totals)
+            )
             return (new.value - old.value) * max((count.value for count in unpriced), default=1.0)
     return None
 

@@ -7,7 +7,12 @@ from itertools import pairwise
 
 from langgraph_uq.trajectory.text import fold
 
-SOURCES = ("call", "frame", "said", "user", "result", "precedent", "novelty", "fact")
+SOURCES = {
+    **dict.fromkeys(("call", "frame", "said", "user", "result"), "ngrams"),
+    **dict.fromkeys(("precedent", "novelty"), "precedent"),
+    "fact": "preconditions",
+}
+"""Each source, with the signal that writes it. Their order is part of the calibration format."""
 SOURCE_BITS = 16
 BUCKETS = len(SOURCES) << SOURCE_BITS
 
@@ -17,7 +22,7 @@ _ENDS = 600
 
 
 def hashed(source: str, texts: Iterable[str]) -> set[int]:
-    first, mask = SOURCES.index(source) << SOURCE_BITS, (1 << SOURCE_BITS) - 1
+    first, mask = list(SOURCES).index(source) << SOURCE_BITS, (1 << SOURCE_BITS) - 1
     return {first | zlib.crc32(text.encode(errors="replace")) & mask for text in texts}
 
 

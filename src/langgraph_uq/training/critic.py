@@ -12,6 +12,7 @@ from langgraph_uq.risk.models import Linear, sigmoid
 from langgraph_uq.training import stacking
 from langgraph_uq.training.examples import Example, Track, untracked
 from langgraph_uq.training.folds import Fold
+from langgraph_uq.training.priors import Start
 from langgraph_uq.training.table import Table
 from langgraph_uq.training.tables import CALL_HEADS, call_table, run_table
 
@@ -32,17 +33,13 @@ class FittedHead:
 
 
 def fit_heads(
-    examples: Sequence[Example],
-    folds: Sequence[Fold],
-    start: Mapping[str, Head],
-    priors: Mapping[str, Linear],
-    track: Track = untracked,
+    examples: Sequence[Example], folds: Sequence[Fold], start: Start, track: Track = untracked
 ) -> dict[str, FittedHead]:
     """A head stays as it is in `start` unless fitting beats that on held-out groups."""
     fitted: dict[str, FittedHead] = {}
     for name in track((*CALL_HEADS, "run"), "Fitting"):
         table = run_table(examples, _HeldOutRisks(examples, fitted)) if name == "run" else call_table(examples, name)
-        fitted[name] = _fit_head(name, table, folds, start[name], priors[name])
+        fitted[name] = _fit_head(name, table, folds, start.heads[name], start.priors[name])
     return fitted
 
 

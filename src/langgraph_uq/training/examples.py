@@ -44,14 +44,16 @@ class Example:
 
 
 def measure_runs(runs: Sequence[Run], monitor: Monitor, track: Track = untracked) -> list[Example]:
-    return [example for run in track(runs, "Measuring") if (example := _measure(run, monitor)).turns]
+    # A successful run vouches for its calls. Unless some call is marked wrong, that shows only one side.
+    vouch = any(label == "wrong" for run in runs for _, _, label, _ in run.labelled_calls())
+    return [example for run in track(runs, "Measuring") if (example := _measure(run, monitor, vouch)).turns]
 
 
-def _measure(run: Run, monitor: Monitor) -> Example:
+def _measure(run: Run, monitor: Monitor, vouch: bool) -> Example:
     turns = dict(monitor._measure_run(run.messages, run.tools))
     labels = {index: [CallLabel(None, False)] * len(turn.calls) for index, turn in turns.items()}
     for index, position, label, given in run.labelled_calls():
-        labels[index][position] = CallLabel(label, given or run.success is True)
+        labels[index][position] = CallLabel(label, given or (vouch and run.success is True))
     context, lengths = NO_TERMS, []
     for index, turn in turns.items():
         if turn.error:

@@ -34,7 +34,9 @@ def fit_terms(table: Table, terms: Sequence[Terms]) -> TermModel | None:
         return None
     matrix.data = np.concatenate([term_shares(row) for row in terms])
     x = matrix[:, kept]
-    model = LogisticRegression(C=_TERM_FREEDOM, solver="liblinear", dual=True, tol=0.01, intercept_scaling=3, random_state=0)
+    model = LogisticRegression(
+        C=_TERM_FREEDOM, solver="liblinear", dual=True, tol=0.01, intercept_scaling=3, random_state=0
+    )
     weights = np.round(model.fit(x, table.bad, sample_weight=table.weights).coef_[0], 2)
     return TermModel(kept[weights != 0].tolist(), weights[weights != 0].tolist())
 

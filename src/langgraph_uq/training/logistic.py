@@ -70,6 +70,15 @@ def update(prior: Linear, table: Table, shift: float, *, new_features: bool = Tr
     return Linear(short(mode[0]), short(spread[0]), fitted)
 
 
+def log_odds(linear: Linear, table: Table) -> Array:
+    """What `linear.posterior` gives each case, for all at once."""
+    total = np.full(len(table.bad), linear.bias)
+    for name, column in zip(table.names, table.features.T, strict=True):
+        if weight := linear.weights.get(name):
+            total += weight.mean * np.nan_to_num(column.clip(weight.low, weight.high) - weight.centre)
+    return total
+
+
 def _widened(weight: Weight, shift: float) -> Weight:
     scale = max(weight.high - weight.low, 1e-9) * _FLAG_SCALE
     return weight._replace(deviation=float(np.hypot(weight.deviation, shift / scale)))

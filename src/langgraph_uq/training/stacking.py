@@ -1,6 +1,6 @@
 """Fitting one head: each model is tried on held-out groups, and weighed by how it did there."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +28,9 @@ class Model:
     score: Callable[[Any, Case], float]
     expected: float
     """Its weight in the blend before any is measured."""
+
+    def fit_if_learnable(self, table: Table) -> Any:
+        return self.fit(table) if table.learnable() else None
 
 
 def _rules(label: Any) -> Model:
@@ -68,7 +71,14 @@ def fold_rows(table: Table, folds: Sequence[Fold]) -> Rows:
     return [(train, test) for train, test in rows if len(train) and len(test)]
 
 
-def try_models(table: Table, rows: Rows, prior: Linear, name: str, reuse: dict[str, Array] | None = None) -> Trial:
+def try_models(
+    table: Table,
+    rows: Rows,
+    prior: Linear,
+    name: str,
+    reuse: Mapping[str, Array] | None = None,
+    shifts: Sequence[float] = _SHIFTS,
+) -> Trial:
     """`reuse` holds models' scores from an earlier trial whose inputs were the same."""
     parts = [(table.take(train), test) for train, test in rows]
 
@@ -76,22 +86,24 @@ def try_models(table: Table, rows: Rows, prior: Linear, name: str, reuse: dict[s
         scores = np.full(len(table.bad), np.nan)
         for train, test in parts:
             model = fit(train)
-            scores[test] = [score(model, table.cases[row]) for row in test] if model else 0.0
+            if isinstance(model, Linear):
+                scores[test] = logistic.log_odds(model, table)[test]
+            else:
+                scores[test] = [score(model, table.cases[row]) for row in test] if model else 0.0
         return scores
 
     def linear(shift: float) -> Array:
-        return held_out(lambda train: logistic.update(prior, train, shift), lambda m, case: m.posterior(case)[0])
+        return held_out(lambda train: logistic.update(prior, train, shift), _STRONGEST.score)
 
-    shift, scores = _SHIFTS[0], {"linear": linear(_SHIFTS[0])}
-    for wider in _SHIFTS[1:]:
+    shift, scores = shifts[0], {"linear": linear(shifts[0])}
+    for wider in shifts[1:]:
         if loss(table, tried := linear(wider)) >= loss(table, scores["linear"]):
             break
         shift, scores["linear"] = wider, tried
     if not table.learnable():
         return Trial(scores, scores["linear"], shift)
     for kind, model in MODELS[name].items():
-        known = (reuse or {}).get(kind)
-        scores[kind] = held_out(lambda t, m=model: t.learnable() and m.fit(t), model.score) if known is None else known  # type: ignore[misc]
+        scores[kind] = reuse[kind] if reuse and kind in reuse else held_out(model.fit_if_learnable, model.score)
     blended = np.full(len(table.bad), np.nan)
     for train, test in rows:
         blend = _blend(table, scores, train, name)

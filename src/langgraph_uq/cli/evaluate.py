@@ -1,0 +1,48 @@
+"""`langgraph-uq evaluate`."""
+
+from typing import Annotated
+
+import typer
+
+from langgraph_uq.cli import evaluation_tables, options, output
+from langgraph_uq.cli.fit import supply_line
+from langgraph_uq.errors import InputError
+from langgraph_uq.training import require_extra
+from langgraph_uq.training.examples import measure_runs
+
+
+def evaluate(
+    runs: options.RunFiles,
+    calibration: options.CalibrationFile = None,
+    draft: options.DraftName = None,
+    monitor: options.MonitorPath = None,
+    related: options.RelatedFiles = None,
+    split: options.SplitBy = "group",
+    folds: Annotated[int, typer.Option(min=2, max=20)] = 5,
+    signals: Annotated[bool, typer.Option(help="Try each signal alone and left out.")] = True,
+    as_json: options.AsJson = False,
+) -> None:
+    """Measure how well the scores do: by cross-validated fitting, or of --calibration as it stands."""
+    require_extra()
+    from langgraph_uq.evaluation.report import evaluate_calibration, evaluate_fitting
+    from langgraph_uq.training.priors import starting_point
+
+    if calibration and (related or split != "group"):
+        raise InputError("--related and --split are for fitting, and --calibration is measured as it stands")
+    loaded = options.load_runs(runs)
+    measuring = options.load_monitor(monitor, calibration, draft)
+    start = starting_point(measuring, related or ())
+    examples = measure_runs(loaded, measuring, output.with_progress)
+    if calibration:
+        report = evaluate_calibration(examples, measuring.calibration)
+    else:
+        report = evaluate_fitting(
+            examples, start, split=split, folds=folds, signals=signals, track=output.with_progress
+        )
+    if as_json:
+        output.print_json(report)
+        return
+    console = output.console()
+    console.print(f"{supply_line(report)}\nFigures are {report['method']}. Intervals are 95%, by resampling groups.\n")
+    for table in evaluation_tables.tables(report):
+        console.print(table)

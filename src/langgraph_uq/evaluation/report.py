@@ -1,0 +1,68 @@
+"""Everything that `evaluate` measures, as plain JSON. A figure is [value, low, high], or None where undefined."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langgraph_uq.evaluation import parts
+from langgraph_uq.evaluation.calls import call_quality
+from langgraph_uq.evaluation.predictions import Predicted, cross_validate, predict
+from langgraph_uq.evaluation.runs import run_quality
+from langgraph_uq.evaluation.scores import call_scores, prefix_scores
+from langgraph_uq.risk.calibration import Calibration, bundled
+from langgraph_uq.risk.head import Head
+from langgraph_uq.training import supply
+from langgraph_uq.training.critic import fit_heads
+from langgraph_uq.training.examples import Example, Track, untracked
+from langgraph_uq.training.folds import Split, make_folds
+from langgraph_uq.training.priors import Start
+
+
+def evaluate_fitting(
+    examples: Sequence[Example],
+    start: Start,
+    *,
+    split: Split = "group",
+    folds: int = 5,
+    signals: bool = True,
+    track: Track = untracked,
+) -> dict[str, Any]:
+    """How a calibration fitted on such runs does on groups that it has not seen."""
+    counts = _counted(examples)
+    predicted = cross_validate(examples, start, split=split, folds=folds, track=track)
+    cuts = make_folds(examples, split, folds)
+    tried = {
+        n: fit for n, fit in fit_heads(examples, cuts, start, track).items() if fit.trial and fit.table.learnable()
+    }
+    return {
+        **counts,
+        "method": f"cross-validated in {len(cuts)} folds by {split}",
+        **quality(predicted, start.heads),
+        "models": {name: parts.compare_models(fit) for name, fit in tried.items()},
+        "signals": {
+            name: parts.compare_signals(name, fit, cuts, start.priors[name], track)
+            for name, fit in tried.items()
+            if signals
+        },
+    }
+
+
+def evaluate_calibration(examples: Sequence[Example], calibration: Calibration) -> dict[str, Any]:
+    """How a calibration does as it stands. That is a fair test only on runs that it was not fitted on."""
+    counts = _counted(examples)
+    predicted = [predict(calibration.heads, example) for example in examples]
+    method = f"calibration {calibration.id} as it stands, which flatters it on runs that it was fitted on"
+    return {**counts, "method": method, **quality(predicted, bundled().heads), "models": {}, "signals": {}}
+
+
+def quality(predicted: Sequence[Predicted], unfitted: Mapping[str, Head]) -> dict[str, Any]:
+    before = [predict(unfitted, run.example) for run in predicted]
+    return {
+        "call_risk": call_quality(call_scores(predicted), call_scores(before)),
+        "run_risk": run_quality(prefix_scores(predicted), prefix_scores(before)),
+    }
+
+
+def _counted(examples: Sequence[Example]) -> dict[str, Any]:
+    counts = supply.count_labels(examples)
+    supply.require_contrast(counts)
+    return counts

@@ -1,0 +1,78 @@
+"""Fitted heads as a calibration, with an account of what they learned."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.risk import metrics
+from langgraph_uq.risk.calibration import Calibration
+from langgraph_uq.risk.metrics import Array, Metric
+from langgraph_uq.training import supply
+from langgraph_uq.training.critic import FittedHead, fit_heads
+from langgraph_uq.training.examples import Example, Track
+from langgraph_uq.training.folds import Split, make_folds
+from langgraph_uq.training.priors import Start
+
+_STRONGEST_SHOWN = 5
+
+
+def calibrate(examples: Sequence[Example], monitor: Monitor, start: Start, split: Split, track: Track) -> Calibration:
+    counts = supply.count_labels(examples)
+    supply.require_contrast(counts)
+    fitted = fit_heads(examples, make_folds(examples, split), start, track)
+    switched_off = {rule.id for rule in monitor.calibration.rules if not rule.enabled}
+    return Calibration(
+        heads={
+            name: replace(fit.head, rules=[replace(r, enabled=r.id not in switched_off) for r in fit.head.rules])
+            for name, fit in fitted.items()
+        },
+        signals=monitor._versions,
+        draft=monitor._draft_identity,
+        about={
+            **counts,
+            "split": split,
+            "heads": {name: _account(fit) for name, fit in fitted.items()},
+            "advice": list(supply.advice(counts)),
+        },
+    )
+
+
+def held_out_measure(fit: FittedHead, metric: Metric, log_odds: Array) -> list[float] | None:
+    """On the cases that were held out. For run risk, those are the ends of runs."""
+    table = fit.table
+    kept = ~np.isnan(fit.trial.blended) if fit.trial else np.ones(len(table.bad), bool)
+    if table.final.any():
+        kept &= table.final
+    return metrics.with_interval(metric, table.bad[kept], expit(log_odds[..., kept]), table.groups[kept])
+
+
+def _account(fit: FittedHead) -> dict[str, Any]:
+    table = fit.table
+    bad = table.bad[table.final] if table.final.any() else table.bad
+    return {
+        "cases": len(bad),
+        "bad": int(bad.sum()),
+        "fitted": fit.improved,
+        "models": [name for name in fit.head.blend if name != "intercept"] or ["linear"],
+        "strongest": _strongest(fit) if fit.improved and bad.any() else {},
+        **{
+            f"{prefix}{name}": held_out_measure(fit, metric, log_odds)
+            for name, metric in (("auroc", metrics.auroc), ("brier", metrics.brier))
+            for prefix, log_odds in (("", fit.held_out), ("bundled_", fit.before))
+        },
+    }
+
+
+def _strongest(fit: FittedHead) -> dict[str, float]:
+    """The features that move the linear model most, in log-odds for one standard deviation."""
+    weights = fit.head.linear.weights
+    effects = {
+        name: round(float(weights[name].mean * np.nan_to_num(column - weights[name].centre).std()), 2)
+        for name, column in zip(fit.table.names, fit.table.features.T, strict=True)
+        if name in weights
+    }
+    return {name: effects[name] for name in sorted(effects, key=lambda n: -abs(effects[n]))[:_STRONGEST_SHOWN]}

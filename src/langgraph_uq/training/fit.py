@@ -1,0 +1,46 @@
+"""`fit`: from recorded runs to a calibration."""
+
+from collections.abc import Iterable, Sequence
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.monitor import Monitor, PathLike
+from langgraph_uq.risk.calibration import Calibration
+from langgraph_uq.traces import read_runs
+from langgraph_uq.traces.reader import RunSource
+from langgraph_uq.training import require_extra
+from langgraph_uq.training.examples import Track, measure_runs, untracked
+from langgraph_uq.training.folds import Split
+
+
+def fit(
+    runs: RunSource | Iterable[RunSource],
+    *,
+    monitor: Monitor | None = None,
+    related: Sequence[Calibration | PathLike] = (),
+    split: Split = "group",
+) -> Calibration:
+    """Learn from files, folders or dicts in the run format, with whatever labels they have.
+
+    `monitor` gives the tools, signals and draft to measure with, and rules that are switched off in
+    its calibration stay off. `related` calibrations join the bundled critic as priors. With
+    `split="time"`, each period is checked against a fit on those before it.
+    """
+    return fit_tracked(runs, monitor, related, split, untracked)
+
+
+def fit_tracked(
+    runs: RunSource | Iterable[RunSource],
+    monitor: Monitor | None,
+    related: Sequence[Calibration | PathLike],
+    split: Split,
+    track: Track,
+) -> Calibration:
+    require_extra()
+    from langgraph_uq.training.calibrate import calibrate
+    from langgraph_uq.training.priors import starting_point
+
+    if monitor is not None and not isinstance(monitor, Monitor):
+        raise InputError(f"monitor must be a Monitor, got {type(monitor).__name__}")
+    monitor = monitor or Monitor()
+    start = starting_point(monitor, related)
+    return calibrate(measure_runs(read_runs(runs), monitor, track), monitor, start, split, track)
