@@ -7,6 +7,8 @@ from pathlib import Path
 from langgraph_uq import Monitor
 from langgraph_uq.traces import Run, read_runs
 from langgraph_uq.training.examples import Example, measure_runs
+from langgraph_uq.training.portable import fit_portable
+from langgraph_uq.training.priors import Start
 
 FOLDER = Path(os.environ.get("LANGGRAPH_UQ_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 SUPPORT = ("retail", "airline")
@@ -35,3 +37,10 @@ def print_table(title: str, columns: list[str], rows: list[list[str]]) -> None:
     print(f"\n{title}\n")
     for row in (columns, ["---"] * len(columns), *rows):
         print(f"| {' | '.join(row)} |", flush=True)
+
+
+@cache
+def start_without(domain: str) -> Start:
+    """The bundled critic as it would be had it never seen `domain`, so that it cannot flatter figures there."""
+    others = [example for other in DOMAINS if other != domain for example in examples(other)]
+    return Start.of(fit_portable(others, SUPPORT))

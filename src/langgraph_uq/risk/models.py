@@ -89,10 +89,11 @@ def term_shares(terms: Terms) -> NDArray[np.float64]:
 
 @dataclass(frozen=True)
 class TermModel:
-    """Weights of hashed n-grams. It has no bias, so wording that it has not seen adds nothing."""
+    """Weights of hashed n-grams, giving log-odds above the base rate."""
 
     buckets: Sequence[int]
     weights: Sequence[float]
+    bias: float
 
     @cached_property
     def _dense(self) -> NDArray[np.float64]:
@@ -101,17 +102,17 @@ class TermModel:
         return dense
 
     def score(self, terms: Terms) -> float:
-        return float(self._dense[terms] @ term_shares(terms))
+        return self.bias + float(self._dense[terms] @ term_shares(terms))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"buckets": list(self.buckets), "weights": list(self.weights)}
+        return {"bias": self.bias, "buckets": list(self.buckets), "weights": list(self.weights)}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "TermModel":
         buckets, weights = [int(b) for b in stored["buckets"]], [finite(w) for w in stored["weights"]]
         if len(buckets) != len(weights) or not all(0 <= bucket < BUCKETS for bucket in buckets):
             raise ValueError("its n-gram weights do not match their buckets")
-        return cls(buckets, weights)
+        return cls(buckets, weights, finite(stored["bias"]))
 
 
 Tree = float | list[Any]

@@ -44,6 +44,7 @@ class Step:
         features |= {
             "run.calls_now": math.log1p(len(self.calls)),
             "run.peak_wrong": after.peak_wrong,
+            "ledger.total": math.log1p(balance.total),
             "ledger.open": math.log1p(balance.open),
             "ledger.committed": math.log1p(balance.committed + balance.proposed),
         }

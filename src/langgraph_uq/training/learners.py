@@ -1,14 +1,16 @@
 """Fitting the models that stand beside the linear one."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from langgraph_uq.risk.models import Forest, Linear, TermModel, Terms, Tree, Weight, term_shares
+from langgraph_uq.risk.models import Forest, Linear, TermModel, Terms, Tree, Weight, logit, term_shares
 from langgraph_uq.signals.terms import BUCKETS
 from langgraph_uq.training.logistic import posterior, short
 from langgraph_uq.training.table import MIN_GROUPS, Table, indicator
@@ -37,8 +39,12 @@ def fit_terms(table: Table, terms: Sequence[Terms]) -> TermModel | None:
     model = LogisticRegression(
         C=_TERM_FREEDOM, solver="liblinear", dual=True, tol=0.01, intercept_scaling=3, random_state=0
     )
-    weights = np.round(model.fit(x, table.bad, sample_weight=table.weights).coef_[0], 2)
-    return TermModel(kept[weights != 0].tolist(), weights[weights != 0].tolist())
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        # Weights are rounded, and weighed on held-out groups, so a loose optimum does no harm.
+        model.fit(x, table.bad, sample_weight=table.weights)
+    weights = np.round(model.coef_[0], 2)
+    bias = model.intercept_[0] - logit(float(np.average(table.bad, weights=table.weights)))
+    return TermModel(kept[weights != 0].tolist(), weights[weights != 0].tolist(), short(bias))
 
 
 def fit_strongest(table: Table) -> Linear | None:

@@ -11,6 +11,7 @@ from langgraph_uq.training.table import MIN_GROUPS, Table
 
 # A base rate says little about another team's.
 _BIAS_SHIFT = 1.5
+_SCALE_SHIFT = 0.25
 _FLAG_SCALE = 0.4
 
 
@@ -68,6 +69,15 @@ def update(prior: Linear, table: Table, shift: float, *, new_features: bool = Tr
         for index, (name, weight) in enumerate(start.items(), start=1)
     }
     return Linear(short(mode[0]), short(spread[0]), fitted)
+
+
+def rescale(prior: Linear, table: Table) -> Linear:
+    """`prior` with only its base rate and its overall scale refitted, which is all that a few groups can teach."""
+    x = np.column_stack([np.ones(len(table.bad)), log_odds(prior, table) - prior.bias])
+    deviations = np.array([np.hypot(prior.bias_deviation, _BIAS_SHIFT), _SCALE_SHIFT])
+    (bias, scale), spread = posterior(x, table.bad, table.weights, np.array([prior.bias, 1.0]), deviations)
+    weights = {name: w._replace(mean=short(w.mean * max(scale, 0.0))) for name, w in prior.weights.items()}
+    return Linear(short(bias), short(spread[0]), weights)
 
 
 def log_odds(linear: Linear, table: Table) -> Array:

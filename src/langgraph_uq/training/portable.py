@@ -14,8 +14,8 @@ from langgraph_uq.training.examples import Example
 from langgraph_uq.training.table import Table
 from langgraph_uq.training.tables import CALL_HEADS, call_table, run_table
 
-# What each feature is expected to add to the log-odds. The data sets the size; a feature whose
-# sign it turns round is dropped, since a reversal in two or three domains will not carry to others.
+# What each feature is expected to add to the log-odds, when set or for one standard deviation. The data sets the
+# size; a feature whose sign it turns round is dropped, since a reversal in a few domains will not carry to others.
 _FAULTS = {
     "validity.invalid": 4.0,
     "validity.unknown_argument": 1.0,
@@ -68,28 +68,20 @@ _WRONG = {
     "diligence.asked_for_ids": 0.1,
     "diligence.lookups_per_reply": -0.1,
 }
-_RUN = dict.fromkeys(
-    (
-        "action.step",
-        "action.user_messages",
-        "effort.user_said",
-        "effort.second_thoughts",
-        "ledger.open",
-        "ledger.committed",
-        "sum.risk.wrong",
-        "run.peak_wrong",
-        "observation.earlier_errors",
-        "relations.propagated",
-        "diligence.asked_for_ids",
-        "mean.observation.empty",
-        "mean.observation.repeated",
-        "mean.statements.absent_identifier",
-        "mean.statements.absent_amount",
-        "mean.repetition.reply",
-        "mean.confidence.apologises",
+_RUN = {
+    "ledger.total": 0.3,
+    **dict.fromkeys(
+        (
+            "effort.user_said",
+            "effort.second_thoughts",
+            "sum.risk.wrong",
+            "observation.earlier_errors",
+            "relations.propagated",
+            "diligence.asked_for_ids",
+        ),
+        0.05,
     ),
-    0.1,
-)
+}
 _EXPECTED = {"write_error": _ERROR, "read_error": _ERROR, "write_wrong": _WRONG, "read_wrong": _WRONG, "run": _RUN}
 _CASES_A_DOMAIN = 400
 
@@ -123,7 +115,8 @@ def _fit_head(
     totals: Counter[str] = Counter()
     for domain, weight in zip(domains, table.weights, strict=True):
         totals[domain] += weight
-    vars(table)["weights"] = table.weights * [min(1.0, _CASES_A_DOMAIN / totals[domain]) for domain in domains]
+    most = {domain: _CASES_A_DOMAIN if domain in typical else _CASES_A_DOMAIN / 2 for domain in totals}
+    vars(table)["weights"] = table.weights * [min(1.0, most[domain] / totals[domain]) for domain in domains]
 
     columns = dict(zip(table.names, table.features.T, strict=True))
     start = {f"domain.{domain}": Weight(0.0, 3.0, 0.0, 0.0, 1.0) for domain in sorted(totals) if domain not in typical}
@@ -131,7 +124,8 @@ def _fit_head(
         known = columns[name][~np.isnan(columns[name])] if name in columns else np.zeros(1)
         is_flag = np.isin(known, (0, 1)).all()
         centre, low, high = (0.0, 0.0, 1.0) if is_flag else (known.mean(), known.min(), known.max())
-        start[name] = Weight(mean, 0.7 if is_flag else 0.2 / known.std(), centre, low, high)
+        scale = 1.0 if is_flag else known.std()
+        start[name] = Weight(mean / scale, 0.7 if is_flag else 0.07 / scale, centre, low, high)
     while True:
         fitted = logistic.update(Linear(-2.0, 2.0, start), table, 0.0, new_features=False)
         turned = [name for name in expected if name in start and fitted.weights[name].mean * expected[name] <= 0]

@@ -17,8 +17,7 @@ from langgraph_uq.training.folds import Fold
 from langgraph_uq.training.mining import mine_rules
 from langgraph_uq.training.table import Table
 
-_SHIFTS = (0.03, 0.1, 0.3, 1.0)
-_BLEND_DEVIATION = 0.4
+_SHIFTS = (0.0, 0.03, 0.1, 0.3, 1.0)
 _LEAST_WEIGHT = 0.05
 
 
@@ -26,32 +25,44 @@ _LEAST_WEIGHT = 0.05
 class Model:
     fit: Callable[[Table], Any]
     score: Callable[[Any, Case], float]
-    expected: float
-    """Its weight in the blend before any is measured."""
 
     def fit_if_learnable(self, table: Table) -> Any:
         return self.fit(table) if table.learnable() else None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The models tried beside the linear one, and the prior over their weights in the blend."""
+
+    models: Mapping[str, Model]
+    linear_weight: float
+    other_weight: float
+    deviation: float
 
 
 def _rules(label: Any) -> Model:
     def strength(rules: Any, case: Case) -> float:
         return max((rule.strength for rule in broken_rules(rules, case.tool, case.facts)), default=0.0)
 
-    return Model(lambda table: mine_rules(table, label), strength, 0.3)
+    return Model(lambda table: mine_rules(table, label), strength)
 
 
-_TERMS = Model(lambda t: learners.fit_terms(t, [c.terms for c in t.cases]), lambda m, c: m.score(c.terms), 0.3)
-_CONTEXT = Model(lambda t: learners.fit_terms(t, [c.context for c in t.cases]), lambda m, c: m.score(c.context), 0.3)
-_FOREST = Model(learners.fit_forest, lambda forest, case: forest.score(case), 0.3)
-_STRONGEST = Model(learners.fit_strongest, lambda linear, case: linear.posterior(case)[0], 0.3)
-_FOR_ERRORS = {"rules": _rules("error"), "terms": _TERMS, "forest": _FOREST}
-_FOR_WRONG = {"rules": _rules("wrong"), "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST}
-MODELS = {
+_TERMS = Model(lambda t: learners.fit_terms(t, [c.terms for c in t.cases]), lambda m, c: m.score(c.terms))
+_CONTEXT = Model(lambda t: learners.fit_terms(t, [c.context for c in t.cases]), lambda m, c: m.score(c.context))
+_FOREST = Model(learners.fit_forest, lambda forest, case: forest.score(case))
+_STRONGEST = Model(learners.fit_strongest, lambda linear, case: linear.posterior(case)[0])
+# A tool refuses for reasons that recur. Wrong calls and failed runs are noisier, so their data moves the blend less.
+_FOR_ERRORS = Recipe({"rules": _rules("error"), "terms": _TERMS, "forest": _FOREST}, 0.5, 0.4, 0.4)
+_FOR_WRONG = Recipe(
+    {"rules": _rules("wrong"), "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST}, 0.9, 0.05, 0.15
+)
+_FOR_RUNS = Recipe({"strongest": _STRONGEST, "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST}, 0.5, 0.25, 0.12)
+RECIPES = {
     "read_error": _FOR_ERRORS,
     "write_error": _FOR_ERRORS,
     "read_wrong": _FOR_WRONG,
     "write_wrong": _FOR_WRONG,
-    "run": {"strongest": _STRONGEST, "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST},
+    "run": _FOR_RUNS,
 }
 
 Rows = list[tuple[Array, Array]]
@@ -93,16 +104,14 @@ def try_models(
         return scores
 
     def linear(shift: float) -> Array:
-        return held_out(lambda train: logistic.update(prior, train, shift), _STRONGEST.score)
+        return held_out(lambda train: _updated(prior, train, shift), _STRONGEST.score)
 
-    shift, scores = shifts[0], {"linear": linear(shifts[0])}
-    for wider in shifts[1:]:
-        if loss(table, tried := linear(wider)) >= loss(table, scores["linear"]):
-            break
-        shift, scores["linear"] = wider, tried
+    tried = {shift: linear(shift) for shift in shifts}
+    shift = min(tried, key=lambda shift: loss(table, tried[shift]))
+    scores = {"linear": tried[shift]}
     if not table.learnable():
         return Trial(scores, scores["linear"], shift)
-    for kind, model in MODELS[name].items():
+    for kind, model in RECIPES[name].models.items():
         scores[kind] = reuse[kind] if reuse and kind in reuse else held_out(model.fit_if_learnable, model.score)
     blended = np.full(len(table.bad), np.nan)
     for train, test in rows:
@@ -113,32 +122,38 @@ def try_models(
 
 def final_head(table: Table, trial: Trial, prior: Linear, name: str) -> Head:
     """Fit on every case the models that the blend has a use for. Rules are kept for their findings anyway."""
-    head = Head(linear=logistic.update(prior, table, trial.shift))
+    head = Head(linear=_updated(prior, table, trial.shift))
     if len(trial.scores) == 1:
         return head
     blend = _blend(table, trial.scores, np.arange(len(table.bad)), name)
-    models = {kind: model.fit(table) for kind, model in MODELS[name].items() if kind in blend or kind == "rules"}
+    models = {
+        kind: model.fit(table) for kind, model in RECIPES[name].models.items() if kind in blend or kind == "rules"
+    }
     empty = {kind for kind, model in models.items() if model is None}
     return replace(head, blend={kind: weight for kind, weight in blend.items() if kind not in empty}, **models)
 
 
+def _updated(prior: Linear, table: Table, shift: float) -> Linear:
+    return logistic.update(prior, table, shift) if shift else logistic.rescale(prior, table)
+
+
 def loss(table: Table, log_odds: Array) -> float:
     seen = ~np.isnan(log_odds)
-    return metrics.log_loss(table.bad[seen], expit(log_odds[seen]), np.ones(seen.sum()))
+    return metrics.log_loss(table.bad[seen], expit(log_odds[seen]), table.emphasis[seen])
 
 
 def _blend(table: Table, scores: dict[str, Array], rows: Array, name: str) -> dict[str, float]:
     """A model that would get no weight, or a negative one, is dropped."""
     rows = rows[~np.isnan(scores["linear"][rows])]
-    expected = {"linear": 0.7, **{kind: model.expected for kind, model in MODELS[name].items()}}
+    recipe = RECIPES[name]
     kinds: Collection[str] = [kind for kind in scores if kind == "linear" or scores[kind][rows].any()]
     if not len(rows):
         return {"intercept": 0.0, "linear": 1.0}
     while True:
         x = np.column_stack([np.ones(len(rows)), *(scores[kind][rows] for kind in kinds)])
-        mean = np.array([0.0, *(expected[kind] for kind in kinds)])
-        deviation = np.array([2.0, *(_BLEND_DEVIATION for _ in kinds)])
-        weights = np.full(len(rows), table.weights.mean())
+        mean = np.array([0.0, *(recipe.linear_weight if kind == "linear" else recipe.other_weight for kind in kinds)])
+        deviation = np.array([2.0, *(recipe.deviation for _ in kinds)])
+        weights = table.emphasis[rows] * table.weights.mean()
         intercept, *fitted = logistic.posterior(x, table.bad[rows], weights, mean, deviation)[0].round(4).tolist()
         blend = dict(zip(kinds, fitted, strict=True))
         if min(fitted, default=1.0) >= _LEAST_WEIGHT:

@@ -14,6 +14,7 @@ from langgraph_uq.risk.models import Case
 
 MIN_GROUPS = 3
 """A fact or an n-gram seen in fewer groups is somebody's own, and is never learned or stored."""
+_END_SHARE = 0.5
 
 
 @dataclass(eq=False)
@@ -30,6 +31,14 @@ class Table:
         return np.array([key[1:] == (0,) for key in self.keys], bool)
 
     @cached_property
+    def emphasis(self) -> Array:
+        """1 on average. The ends of runs get a fixed share, or the many early turns would outvote them."""
+        share = self.final.mean()
+        if not 0 < share < _END_SHARE:
+            return np.ones(len(self.bad))
+        return np.where(self.final, _END_SHARE / share, (1 - _END_SHARE) / (1 - share))
+
+    @cached_property
     def weights(self) -> Array:
         """One customer's n alike cases are worth the square root of n. The share of bad ones is kept."""
         cells = list(zip(self.groups, (case.tool for case in self.cases), self.bad, strict=True))
@@ -37,7 +46,7 @@ class Table:
         weights: Array = np.array([sizes[cell] ** -0.5 for cell in cells])
         for side in (self.bad, ~self.bad):
             weights[side] /= weights[side].mean() if side.any() else 1.0
-        return weights * float(np.mean([sizes[cell] ** -0.5 for cell in cells]))
+        return weights * self.emphasis * float(np.mean([sizes[cell] ** -0.5 for cell in cells]))
 
     @cached_property
     def names(self) -> list[str]:
