@@ -4,7 +4,10 @@ import os
 from functools import cache
 from pathlib import Path
 
-from langgraph_uq import Monitor
+from langgraph_uq import Calibration, Monitor
+from langgraph_uq.risk.calibration import HEADS
+from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.models import Linear
 from langgraph_uq.traces import Run, read_runs
 from langgraph_uq.training.examples import Example, measure_runs
 from langgraph_uq.training.portable import fit_portable
@@ -15,6 +18,7 @@ SUPPORT = ("retail", "airline")
 """The domains with calls that ran and were wrong, which set the bundled base rates."""
 WITH_OUTCOMES = (*SUPPORT, "assistant", "coding")
 DOMAINS = (*WITH_OUTCOMES, "when2call", "multi-agent")
+NO_PRIOR = Start.of(dict.fromkeys(HEADS, Head(linear=Linear(0.0, 2.0))))
 
 
 def runs(domain: str) -> list[Run]:
@@ -23,7 +27,8 @@ def runs(domain: str) -> list[Run]:
 
 @cache
 def examples(domain: str) -> list[Example]:
-    return measure_runs(runs(domain), Monitor())
+    """Measured without the bundled critic, which is out of date whenever a signal has just changed."""
+    return measure_runs(runs(domain), Monitor(calibration=Calibration(heads=NO_PRIOR.heads, signals={})))
 
 
 def interval(value: list[float] | None, *, percent: bool = False) -> str:

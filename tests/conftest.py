@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from langgraph_uq import DraftError, DraftModel, Monitor
+from langgraph_uq import DraftError, DraftModel, Monitor, fit
 from langgraph_uq.draft import DEFAULT_DRAFT
 from langgraph_uq.draft.export import export
 from langgraph_uq.traces import read_runs
+from tests.support.library import make_runs
 from tests.support.shop import TOOLS
 from tests.support.tiny_llama import write_tiny_llama
 
@@ -58,6 +59,16 @@ def tiny_source(tmp_path_factory):
 def tiny_draft(tiny_source, tmp_path_factory):
     folder = export(tiny_source, output=tmp_path_factory.mktemp("exports") / "tiny").folder
     return DraftModel(folder, window=512)
+
+
+@pytest.fixture(scope="session")
+def full_fit():
+    return fit(make_runs())
+
+
+@pytest.fixture(scope="session")
+def unlabelled_fit():
+    return fit(make_runs(keep=[]))
 
 
 @pytest.fixture

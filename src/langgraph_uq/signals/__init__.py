@@ -17,7 +17,6 @@ from langgraph_uq.signals.precedent import Precedent
 from langgraph_uq.signals.preconditions import Preconditions
 from langgraph_uq.signals.relations import Relations
 from langgraph_uq.signals.repetition import Repetition
-from langgraph_uq.signals.restrictions import Restrictions
 from langgraph_uq.signals.rivals import Rivals
 from langgraph_uq.signals.statements import Statements
 from langgraph_uq.signals.validity import Validity
@@ -34,7 +33,6 @@ BUILT_IN: tuple[Signal, ...] = (
     Logprobs(),
     Preconditions(),
     Expectations(),
-    Restrictions(),
     Limits(),
     Precedent(),
     Effort(),

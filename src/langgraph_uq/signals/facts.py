@@ -32,3 +32,8 @@ def parts(text: str) -> Fact:
 def topic(text: str) -> str:
     """What a fact is about. Facts on one topic are its possible states."""
     return text.rpartition(_SEPARATOR)[0]
+
+
+def is_about_a_field(text: str) -> bool:
+    """Whether its state was read from a record, and not worked out by a comparison."""
+    return "'s " in text and "beside" not in text

@@ -1,7 +1,6 @@
 """What a write would cost, against the balance that pays for it; and dates that have already passed."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import permutations
@@ -15,12 +14,11 @@ from langgraph_uq.trajectory.structure import leaves
 from langgraph_uq.trajectory.text import name_words
 
 _BALANCES = {"balance", "remaining", "amount", "credit", "funds"}
-_QUOTED = re.compile(r"[$€£¥₹] ?(\d[\d,]{0,12}(?:\.\d+)?)")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """A cost that no argument states is estimated in two ways: from the records, and from what the agent quoted."""
+    """A cost that no argument states is worked out from the records that the call names."""
 
     name: str = "limits"
     version: int = 1
@@ -28,10 +26,10 @@ class Limits:
     def measure(self, turn: Turn) -> Iterator[Reading]:
         for call in turn.calls:
             if call.writes and call.references:
-                yield Reading(call_id=call.id, features={**_costs(call, turn), **_dates(call)})
+                yield Reading(call_id=call.id, features={**_costs(call), **_dates(call)})
 
 
-def _costs(call: ProposedCall, turn: Turn) -> dict[str, float | None]:
+def _costs(call: ProposedCall) -> dict[str, float | None]:
     balances = [
         balance
         for reference in call.references
@@ -41,14 +39,11 @@ def _costs(call: ProposedCall, turn: Turn) -> dict[str, float | None]:
         if _BALANCES & set(name_words(str(field))) and (balance := as_number(raw)) is not None and record.key
     ]
     if not balances:
-        return {"capped": False, "cost_above_balance": False, "quote_above_balance": False}
+        return {"capped": False, "cost_above_balance": False}
     balance, cost = min(balances), _implied_cost(call)
-    quoted = [float(amount.replace(",", "")) for amount in _QUOTED.findall(turn.last_reply_text[-6000:])]
-    quoted = [amount for amount in quoted if amount != balance]
     return {
         "capped": True,
         "cost_above_balance": None if cost is None else cost > balance,
-        "quote_above_balance": quoted[-1] > balance if quoted else None,
         "balance": math.log1p(max(0.0, balance)),
     }
 

@@ -49,11 +49,16 @@ def measure_runs(runs: Sequence[Run], monitor: Monitor, track: Track = untracked
     return [example for run in track(runs, "Measuring") if (example := _measure(run, monitor, vouch)).turns]
 
 
-def _measure(run: Run, monitor: Monitor, vouch: bool) -> Example:
-    turns = dict(monitor._measure_run(run.messages, run.tools))
-    labels = {index: [CallLabel(None, False)] * len(turn.calls) for index, turn in turns.items()}
+def call_labels(run: Run, *, vouch: bool) -> list[list[CallLabel]]:
+    """For each of the agent's turns."""
+    labels = {index: [CallLabel(None, False)] * len(m.calls) for index, m in enumerate(run.messages) if m.by_agent}
     for index, position, label, given in run.labelled_calls():
         labels[index][position] = CallLabel(label, given or (vouch and run.success is True))
+    return list(labels.values())
+
+
+def _measure(run: Run, monitor: Monitor, vouch: bool) -> Example:
+    turns = dict(monitor._measure_run(run.messages, run.tools))
     context, lengths = NO_TERMS, []
     for index, turn in turns.items():
         if turn.error:
@@ -70,7 +75,7 @@ def _measure(run: Run, monitor: Monitor, vouch: bool) -> Example:
         time=run.time,
         success=run.success,
         turns=list(turns.values()),
-        labels=list(labels.values()),
+        labels=call_labels(run, vouch=vouch),
         contexts=[context[:length] for length in lengths],
         sizes=[sizes[index + 1] for index in turns],
     )

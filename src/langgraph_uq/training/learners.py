@@ -64,7 +64,7 @@ def fit_strongest(table: Table) -> Linear | None:
     bad, good = (np.average(offsets[side], 0, weights[side]) / scales for side in (ends.bad, ~ends.bad))
     shrunk = np.sign(bad - good) * np.maximum(np.abs(bad - good) - _SHRINKAGE * np.abs(bad - good).max(), 0) / scales
     combined = offsets @ shrunk
-    if not combined.any():
+    if combined.std() < 1e-9:
         return None
     x = np.column_stack([np.ones(len(combined)), combined / combined.std()])
     slope = posterior(x, ends.bad, weights, np.zeros(2), np.array([3.0, 1.0]))[0][1] / combined.std()

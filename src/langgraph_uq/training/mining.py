@@ -11,7 +11,7 @@ from scipy.special import rel_entr
 from langgraph_uq.risk.metrics import Array
 from langgraph_uq.risk.models import logit
 from langgraph_uq.risk.rules import Rule
-from langgraph_uq.signals.facts import CALLED_BEFORE, HISTORY_CUT, parts, topic
+from langgraph_uq.signals.facts import CALLED_BEFORE, HISTORY_CUT, is_about_a_field, parts, topic
 from langgraph_uq.training.table import MIN_GROUPS, Table
 
 _LOWEST_RATE = 0.85
@@ -71,7 +71,7 @@ def _conditions(table: Table) -> tuple[list[Condition], Array]:
     for fact, column in zip(facts, held.T, strict=True):
         columns[fact, True] = column
         columns[fact, False] = ~column & (whole if parts(fact).state == CALLED_BEFORE else known[topic(fact)])
-    order = sorted(columns, key=lambda c: ("'s " not in c[0] or "beside" in c[0], not c[1], len(c[0])))
+    order = sorted(columns, key=lambda c: (not is_about_a_field(c[0]), not c[1], len(c[0])))
     distinct: dict[bytes, Condition] = {}
     for condition in order:
         if columns[condition][table.bad].sum() >= MIN_GROUPS and not columns[condition].all():

@@ -11,9 +11,12 @@ from scipy import sparse
 
 from langgraph_uq.risk.metrics import Array
 from langgraph_uq.risk.models import Case
+from langgraph_uq.signals.facts import is_about_a_field, topic
 
 MIN_GROUPS = 3
 """A fact or an n-gram seen in fewer groups is somebody's own, and is never learned or stored."""
+# A field with more values than this holds data, such as names, even where they recur.
+_MOST_STATES = 12
 _END_SHARE = 0.5
 
 
@@ -63,7 +66,9 @@ class Table:
         names = sorted({fact for case in self.cases for fact in case.facts})
         column = {name: index for index, name in enumerate(names)}
         matrix = indicator([[column[fact] for fact in case.facts] for case in self.cases], len(names))
-        kept = np.flatnonzero(self.support(matrix) >= MIN_GROUPS)
+        states = Counter(topic(name) for name in names if is_about_a_field(name))
+        is_category = np.array([states[topic(name)] <= _MOST_STATES for name in names], bool)
+        kept = np.flatnonzero((self.support(matrix) >= MIN_GROUPS) & is_category)
         return [names[index] for index in kept], matrix[:, kept]
 
     def support(self, matrix: Any) -> Array:

@@ -16,6 +16,7 @@ _PERSONAL = re.compile(
     r"|company|employer|login|handle|guest|patient|location",
     re.I,
 )
+_CATEGORY = re.compile(r"status|state|stage|phase|standing|type|kind|class|tier|level|plan|priority|mode|role", re.I)
 _STATE = re.compile(r"[A-Za-z_-]{1,24}$|[a-z_-]{1,16} [a-z_-]{1,16}$")
 _FIELD = re.compile(r"[A-Za-z_][A-Za-z_-]{0,39}\d?$")
 _MOST_FIELDS = 24
@@ -31,7 +32,8 @@ def state_of(field: str, value: Any) -> str | None:
     if value is None or isinstance(value, bool):
         return {None: "empty", True: "true", False: "false"}[value]
     if isinstance(value, str) and len(value) < 34 and _STATE.match(value) and not _PERSONAL.search(field):
-        return value.lower()
+        # A capitalised word is more often a name than a state.
+        return value.lower() if not value.istitle() or _CATEGORY.search(field) else None
     return None
 
 

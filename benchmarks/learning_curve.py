@@ -1,0 +1,44 @@
+"""AUROC for bad writes after so many runs, with and without the prior: `python -m benchmarks.learning_curve`."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchmarks import data
+from langgraph_uq.evaluation.predictions import fitted_on, predict
+from langgraph_uq.evaluation.scores import call_scores
+from langgraph_uq.risk import metrics
+from langgraph_uq.training.examples import Example
+from langgraph_uq.training.folds import make_folds
+from langgraph_uq.training.priors import Start
+
+SIZES = (0, 20, 100, None)
+DRAWS = 3
+
+
+def auroc_after(size: int | None, examples: Sequence[Example], start: Start, seed: int) -> list[float] | None:
+    """Each fold is scored by a fit on `size` runs drawn from the others, or on all of them."""
+    predicted, draw = [], random.Random(seed)
+    for fold in make_folds(examples, "group"):
+        train = [example for example in examples if example.group in fold.train]
+        heads = fitted_on(train if size is None else draw.sample(train, size), start)
+        predicted += [predict(heads, example) for example in examples if example.group in fold.test]
+    calls = call_scores(predicted)
+    return calls.where(calls["writes"]).measure(metrics.auroc)
+
+
+def main() -> None:
+    rows = []
+    for domain in data.SUPPORT:
+        for name, start in (("with the prior", data.start_without(domain)), ("without", data.NO_PRIOR)):
+            curve = (
+                [auroc_after(size, data.examples(domain), start, seed) for seed in range(DRAWS if size else 1)]
+                for size in SIZES
+            )
+            rows.append([f"{domain}, {name}", *(data.interval(list(np.mean(draws, axis=0))) for draws in curve)])
+    data.print_table("AUROC for bad writes", ["", *(f"{'all' if n is None else n} runs" for n in SIZES)], rows)
+
+
+if __name__ == "__main__":
+    main()
