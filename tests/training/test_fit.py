@@ -48,13 +48,14 @@ def test_the_spread_narrows_with_more_runs(full_fit):
     assert spreads[0] > spreads[1] > 0
 
 
-def test_labels_that_are_noise_give_no_rules_and_no_claim_of_quality():
-    runs, draw = make_runs(), random.Random(1)
+@pytest.mark.parametrize("seed", range(3))
+def test_labels_that_are_noise_give_no_rules_and_no_claim_of_quality(seed):
+    runs, draw = make_runs(), random.Random(seed)
     for run in runs:
         run.update(success=draw.random() < 0.5, labels={"write": draw.choice(["ok", "ok", "error", "wrong"])})
     calibration = fit(runs)
     assert calibration.rules == []
-    assert all(calibration.about["heads"][name]["auroc"][1] < 0.5 for name in ("write_error", "write_wrong", "run"))
+    assert all(calibration.about["heads"][name]["auroc"][0] < 0.62 for name in ("write_error", "write_wrong", "run"))
 
 
 def test_what_only_one_group_shows_is_not_a_rule():

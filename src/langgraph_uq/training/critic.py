@@ -1,14 +1,15 @@
 """Fitting every head of the critic on measured runs."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from langgraph_uq.risk.critic import CallRisk, call_case
+from langgraph_uq.risk.critic import CallRisk, call_risk
 from langgraph_uq.risk.head import Head
 from langgraph_uq.risk.metrics import Array
-from langgraph_uq.risk.models import Linear, sigmoid
+from langgraph_uq.risk.models import Linear
 from langgraph_uq.training import stacking
 from langgraph_uq.training.examples import Example, Track, untracked
 from langgraph_uq.training.folds import Fold
@@ -31,6 +32,9 @@ class FittedHead:
     def held_out(self) -> Array:
         return self.trial.blended if self.trial and self.improved else self.before
 
+    def head_without(self, group: str) -> Head:
+        return self.trial.heads.get(group, self.head) if self.trial and self.improved else self.head
+
 
 def fit_heads(
     examples: Sequence[Example], folds: Sequence[Fold], start: Start, track: Track = untracked
@@ -38,7 +42,11 @@ def fit_heads(
     """A head stays as it is in `start` unless fitting beats that on held-out groups."""
     fitted: dict[str, FittedHead] = {}
     for name in track((*CALL_HEADS, "run"), "Fitting"):
-        table = run_table(examples, _HeldOutRisks(examples, fitted)) if name == "run" else call_table(examples, name)
+        table = (
+            run_table(examples, partial(_held_out_risk, examples, fitted))
+            if name == "run"
+            else call_table(examples, name)
+        )
         fitted[name] = _fit_head(name, table, folds, start.heads[name], start.priors[name])
     return fitted
 
@@ -57,27 +65,13 @@ def _fit_head(name: str, table: Table, folds: Sequence[Fold], start: Head, prior
     return FittedHead(head if improved else replace(start, rules=head.rules), table, before, trial, improved)
 
 
-class _HeldOutRisks:
-    """Call risks from models that never saw the call, so that the run head does not learn to over-trust them."""
+def _held_out_risk(
+    examples: Sequence[Example], fitted: Mapping[str, FittedHead], number: int, turn: int, position: int
+) -> CallRisk:
+    """From heads that never saw the call's group, so that the run head does not learn to over-trust them.
 
-    def __init__(self, examples: Sequence[Example], fitted: Mapping[str, FittedHead]) -> None:
-        self._examples = examples
-        self._heads = {name: fit.head for name, fit in fitted.items()}
-        self._log_odds: dict[str, dict[Hashable, float]] = {
-            name: {key: score for key, score in zip(fit.table.keys, fit.held_out, strict=True) if not np.isnan(score)}
-            for name, fit in fitted.items()
-        }
-
-    def __call__(self, number: int, turn: int, position: int) -> CallRisk:
-        example = self._examples[number]
-        call = example.turns[turn].calls[position]
-
-        def probability(target: str) -> float:
-            name = f"{'write' if call.writes else 'read'}_{target}"
-            known = self._log_odds[name].get((number, turn, position))
-            if known is None:
-                known = self._heads[name].judge(call_case(call, example.turns[turn], example.contexts[turn]))[0]
-            return sigmoid(known)
-
-        error, wrong = probability("error"), probability("wrong")
-        return CallRisk(error + (1 - error) * wrong, (1 - error) * wrong, 0.0, call.findings)
+    Labelled or not, every call is scored alike: which ones have labels can depend on the run's outcome.
+    """
+    example = examples[number]
+    heads = {name: fit.head_without(example.group) for name, fit in fitted.items()}
+    return call_risk(heads, example.turns[turn].calls[position], example.turns[turn], example.contexts[turn])

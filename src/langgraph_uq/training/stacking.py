@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,10 @@ class Recipe:
     deviation: float
 
 
+def _linear_score(linear: Linear, case: Case) -> float:
+    return linear.posterior(case)[0]
+
+
 def _rules(label: Any) -> Model:
     def strength(rules: Any, case: Case) -> float:
         return max((rule.strength for rule in broken_rules(rules, case.tool, case.facts)), default=0.0)
@@ -50,7 +55,7 @@ def _rules(label: Any) -> Model:
 _TERMS = Model(lambda t: learners.fit_terms(t, [c.terms for c in t.cases]), lambda m, c: m.score(c.terms))
 _CONTEXT = Model(lambda t: learners.fit_terms(t, [c.context for c in t.cases]), lambda m, c: m.score(c.context))
 _FOREST = Model(learners.fit_forest, lambda forest, case: forest.score(case))
-_STRONGEST = Model(learners.fit_strongest, lambda linear, case: linear.posterior(case)[0])
+_STRONGEST = Model(learners.fit_strongest, _linear_score)
 # A tool refuses for reasons that recur. Wrong calls and failed runs are noisier, so their data moves the blend less.
 _FOR_ERRORS = Recipe({"rules": _rules("error"), "terms": _TERMS, "forest": _FOREST}, 0.5, 0.4, 0.4)
 _FOR_WRONG = Recipe(
@@ -75,6 +80,8 @@ class Trial:
     scores: dict[str, Array]
     blended: Array
     shift: float
+    heads: dict[str, Head]
+    """By group, the head that was fitted without it."""
 
 
 def fold_rows(table: Table, folds: Sequence[Fold]) -> Rows:
@@ -93,31 +100,30 @@ def try_models(
     """`reuse` holds models' scores from an earlier trial whose inputs were the same."""
     parts = [(table.take(train), test) for train, test in rows]
 
-    def held_out(fit: Callable[[Table], Any], score: Callable[[Any, Case], float]) -> Array:
-        scores = np.full(len(table.bad), np.nan)
-        for train, test in parts:
-            model = fit(train)
-            if isinstance(model, Linear):
-                scores[test] = logistic.log_odds(model, table)[test]
+    def held_out(model: Model) -> tuple[Array, list[Any]]:
+        fitted, scores = [model.fit(train) for train, _ in parts], np.full(len(table.bad), np.nan)
+        for each, (_, test) in zip(fitted, parts, strict=True):
+            if isinstance(each, Linear):
+                scores[test] = logistic.log_odds(each, table)[test]
             else:
-                scores[test] = [score(model, table.cases[row]) for row in test] if model else 0.0
-        return scores
+                scores[test] = [model.score(each, table.cases[row]) for row in test] if each else 0.0
+        return scores, fitted
 
-    def linear(shift: float) -> Array:
-        return held_out(lambda train: _updated(prior, train, shift), _STRONGEST.score)
-
-    tried = {shift: linear(shift) for shift in shifts}
-    shift = min(tried, key=lambda shift: loss(table, tried[shift]))
-    scores = {"linear": tried[shift]}
-    if not table.learnable():
-        return Trial(scores, scores["linear"], shift)
-    for kind, model in RECIPES[name].models.items():
-        scores[kind] = reuse[kind] if reuse and kind in reuse else held_out(model.fit_if_learnable, model.score)
+    linears = {shift: held_out(Model(partial(_updated, prior, shift=shift), _linear_score)) for shift in shifts}
+    shift = min(linears, key=lambda shift: loss(table, linears[shift][0]))
+    tried = {"linear": linears[shift]}
+    for kind, model in RECIPES[name].models.items() if table.learnable() else ():
+        known = (reuse[kind], [None] * len(rows)) if reuse and kind in reuse else None
+        tried[kind] = known or held_out(replace(model, fit=model.fit_if_learnable))
+    scores = {kind: each for kind, (each, _) in tried.items()}
     blended = np.full(len(table.bad), np.nan)
-    for train, test in rows:
+    heads: dict[str, Head] = {}
+    for fold, (train, test) in enumerate(rows):
         blend = _blend(table, scores, train, name)
         blended[test] = blend["intercept"] + sum(scores[kind][test] * blend.get(kind, 0.0) for kind in scores)
-    return Trial(scores, blended, shift)
+        models = {kind: fitted[fold] for kind, (_, fitted) in tried.items() if fitted[fold]}
+        heads |= dict.fromkeys(table.groups[test], Head(blend=blend, **models))
+    return Trial(scores, blended, shift, heads)
 
 
 def final_head(table: Table, trial: Trial, prior: Linear, name: str) -> Head:
@@ -147,7 +153,7 @@ def _blend(table: Table, scores: dict[str, Array], rows: Array, name: str) -> di
     rows = rows[~np.isnan(scores["linear"][rows])]
     recipe = RECIPES[name]
     kinds: Collection[str] = [kind for kind in scores if kind == "linear" or scores[kind][rows].any()]
-    if not len(rows):
+    if not len(rows) or len(scores) == 1:
         return {"intercept": 0.0, "linear": 1.0}
     while True:
         x = np.column_stack([np.ones(len(rows)), *(scores[kind][rows] for kind in kinds)])

@@ -39,7 +39,7 @@ class Table:
         share = self.final.mean()
         if not 0 < share < _END_SHARE:
             return np.ones(len(self.bad))
-        return np.where(self.final, _END_SHARE / share, (1 - _END_SHARE) / (1 - share))
+        return np.asarray(np.where(self.final, _END_SHARE / share, (1 - _END_SHARE) / (1 - share)))
 
     @cached_property
     def weights(self) -> Array:
@@ -49,7 +49,8 @@ class Table:
         weights: Array = np.array([sizes[cell] ** -0.5 for cell in cells])
         for side in (self.bad, ~self.bad):
             weights[side] /= weights[side].mean() if side.any() else 1.0
-        return weights * self.emphasis * float(np.mean([sizes[cell] ** -0.5 for cell in cells]))
+        weights *= self.emphasis * np.mean([sizes[cell] ** -0.5 for cell in cells])
+        return weights
 
     @cached_property
     def names(self) -> list[str]:
