@@ -8,7 +8,7 @@ demo: $(VENV)/.core
 	@$(BIN)/langgraph-uq demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -14,6 +14,7 @@ _REFUSES = re.compile(
     r"\b(?:unfortunately|can ?not|can't|unable to|not (?:be )?(?:able|allowed|eligible|possible|permitted)"
     r"|isn't (?:allowed|eligible|possible)|ineligible|non-?refundable|against (?:our|the) policy)"
 )
+_CODE = re.compile(r"\w[\w-]{4,}\w")
 _LONGEST = 6000
 _RECENT_REPLIES = 8
 
@@ -52,8 +53,8 @@ class Agreement:
                 "verb_refused": any(verb in line for line in refusals),
                 "values_proposed": _share_mentioned(call, proposed_words),
                 "values_discussed": _share_mentioned(call, proposed_words | answered_words),
-                "rival_discussed": _rival_discussed(call, answered_words),
-                "rival_proposed": _rival_discussed(call, proposed_words),
+                "rival_discussed": _rival_discussed(call, answer),
+                "rival_proposed": _rival_discussed(call, proposal),
             }
             yield Reading(call_id=call.id, features=features)
 
@@ -65,9 +66,9 @@ def _share_mentioned(call: ProposedCall, words: set[str]) -> float | None:
     return sum(mentioned) / len(mentioned) if mentioned else None
 
 
-def _rival_discussed(call: ProposedCall, words: set[str]) -> bool:
-    """Whether the user's answer names another member of a collection that the call picks from."""
-    passed = content_words(fold(call.arguments[:_LONGEST]))
-    codes = [word for word in words - passed if len(word) > 5 and not word.isalpha()]
+def _rival_discussed(call: ProposedCall, said: str) -> bool:
+    """Whether a message names another member of a collection that the call picks from."""
+    passed = set(_CODE.findall(fold(call.arguments[:_LONGEST])))
+    codes = [code for code in set(_CODE.findall(said)) - passed if not code.isalpha()]
     groups = {id(record.group) for reference in call.references for record in reference.known}
     return any(id(s.record.group) in groups for code in codes for s in call.history.records.sightings(code))
