@@ -22,7 +22,7 @@ def auroc_after(size: int | None, examples: Sequence[Example], start: Start, see
     predicted, draw = [], random.Random(seed)
     for fold in make_folds(examples, "group"):
         train = [example for example in examples if example.group in fold.train]
-        heads = fitted_on(train if size is None else draw.sample(train, size), start)
+        heads, _ = fitted_on(train if size is None else draw.sample(train, size), start)
         predicted += [predict(heads, example) for example in examples if example.group in fold.test]
     calls = call_scores(predicted)
     return calls.where(calls["writes"]).measure(metrics.auroc)

@@ -8,8 +8,10 @@ if TYPE_CHECKING:
     from langgraph_uq.callbacks import UQCallbackHandler
     from langgraph_uq.draft import DraftModel
     from langgraph_uq.errors import DraftError, GateError, InputError
+    from langgraph_uq.estimators import Estimators, OpenAIChat
     from langgraph_uq.monitor import Monitor
     from langgraph_uq.nodes import (
+        BestOfN,
         ClarifyNode,
         EscalateNode,
         ReplanNode,
@@ -17,11 +19,14 @@ if TYPE_CHECKING:
         UQState,
         add_uncertainty_gate,
         as_brief,
+        hand_off,
         repair_history,
         route_on_uncertainty,
     )
     from langgraph_uq.nodes.middleware import UQMiddleware as UQMiddleware
     from langgraph_uq.policy import Policy
+    from langgraph_uq.policy.arbitration import Arbitration, arbitrate
+    from langgraph_uq.policy.asking.question import Question
     from langgraph_uq.risk.calibration import Calibration
     from langgraph_uq.signals import Reading, Signal
     from langgraph_uq.training.fit import fit
@@ -29,20 +34,25 @@ if TYPE_CHECKING:
 
 # UQMiddleware is left out so that `import *` works without the `agents` extra.
 __all__ = [
+    "Arbitration",
     "Assessment",
+    "BestOfN",
     "Calibration",
     "CallAssessment",
     "ClarifyNode",
     "DraftError",
     "DraftModel",
     "EscalateNode",
+    "Estimators",
     "Finding",
     "GateDecision",
     "GateError",
     "InputError",
     "Ledger",
     "Monitor",
+    "OpenAIChat",
     "Policy",
+    "Question",
     "Reading",
     "ReplanNode",
     "Signal",
@@ -51,8 +61,10 @@ __all__ = [
     "UQNode",
     "UQState",
     "add_uncertainty_gate",
+    "arbitrate",
     "as_brief",
     "fit",
+    "hand_off",
     "repair_history",
     "route_on_uncertainty",
 ]
@@ -63,11 +75,14 @@ _MODULES = {
     "callbacks": "UQCallbackHandler",
     "draft": "DraftModel",
     "errors": "DraftError GateError InputError",
+    "estimators": "Estimators OpenAIChat",
     "monitor": "Monitor",
     "nodes": "ClarifyNode EscalateNode ReplanNode UQNode UQState add_uncertainty_gate as_brief "
-    "repair_history route_on_uncertainty",
+    "BestOfN hand_off repair_history route_on_uncertainty",
     "nodes.middleware": "UQMiddleware",
     "policy": "Policy",
+    "policy.arbitration": "Arbitration arbitrate",
+    "policy.asking.question": "Question",
     "risk.calibration": "Calibration",
     "signals": "Reading Signal",
     "training.fit": "fit",

@@ -59,6 +59,9 @@ class CallAssessment:
     writes: bool = True
     risk_spread: float | None = None
     signals: Mapping[str, float | None] = field(default_factory=dict)
+    guarantee: Literal["tool", "pooled"] | None = None
+    """Whether `max_miss_rate` is promised for this tool alone, or only for all writing tools together."""
+    utility_floor: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -87,6 +90,10 @@ class Assessment:
     findings: tuple[Finding, ...]
     calibration: str
     question: str | None = None
+    asks_about: tuple[str, str | None] | None = None
+    """The tool and the argument that `question` is about."""
+    agent: str | None = None
+    """The `name` on the message, where several agents share a conversation."""
     error: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -94,6 +101,7 @@ class Assessment:
         return {
             **vars(self),
             "calls": [call.to_dict() for call in self.calls],
+            "asks_about": list(self.asks_about) if self.asks_about else None,
             "ledger": self.ledger.to_dict() if self.ledger else None,
             "signals": dict(self.signals),
             "findings": [finding.to_dict() for finding in self.findings],

@@ -13,12 +13,13 @@ from langgraph_uq.errors import InputError
 from langgraph_uq.messages import Message, parse_message, parse_messages
 from langgraph_uq.policy import Policy
 from langgraph_uq.policy.decide import decide
+from langgraph_uq.policy.promises import Promises
 from langgraph_uq.policy.settings import tool_names
 from langgraph_uq.risk.calibration import Calibration, bundled
 from langgraph_uq.scoring import report
 from langgraph_uq.scoring.session import Session, SessionCache
 from langgraph_uq.scoring.toolboxes import Toolboxes
-from langgraph_uq.signals import BUILT_IN, Signal
+from langgraph_uq.signals import BUILT_IN, ESTIMATED, Signal
 from langgraph_uq.signals.draft import Draft
 from langgraph_uq.signals.measurement import Measurement, measure
 from langgraph_uq.trajectory import History, Tool, Toolbox, Turn
@@ -50,13 +51,17 @@ class Monitor:
     ) -> None:
         if policy is not None and not isinstance(policy, Policy):
             raise InputError(f"policy must be a Policy, got {type(policy).__name__}")
-        self.policy = policy or Policy()
+        self._policy = policy or Policy()
         named = {"read_only": tool_names(read_only, "read_only"), "writes": tool_names(writes, "writes")}
         self._toolboxes = Toolboxes(tools, {**named, "the policy": self.policy.named_tools})
         self._system = _system_message(system)
         self._signals = _all_signals(extra_signals)
         self._draft: Draft | None = None
         self._equip(bundled() if calibration is None else calibration, draft)
+
+    @property
+    def policy(self) -> Policy:
+        return self._policy
 
     def _equip(self, calibration: Calibration | PathLike, draft: DraftModel | PathLike | None) -> None:
         self.calibration = calibration if isinstance(calibration, Calibration) else Calibration.load(calibration)
@@ -65,6 +70,7 @@ class Monitor:
         self._extras: tuple[Signal, ...] = (self._draft,) if self._draft else ()
         self._sessions = SessionCache()
         self.calibration.check(self._versions, self._draft_identity)
+        self._promises = Promises(self.policy, self.calibration.held_out)
 
     def assess(
         self,
@@ -121,16 +127,19 @@ class Monitor:
             self._draft.prefetch(self._with_system(parse_messages(messages), system))
 
     def _assess(self, session: Session, turn: Turn, segment: str | None) -> Assessment:
-        step = session.score(turn, self._extras)
+        step = session.score(turn, self._extras_for(turn))
         if step.turn.error:
             _log.warning("scoring failed: %s", step.turn.error)
         scored = report.scored(turn, step, self.calibration)
-        return decide(scored, turn, self.policy.for_segment(segment))
+        return decide(scored, turn, self.policy, self._promises, segment)
+
+    def _extras_for(self, turn: Turn) -> tuple[Signal, ...]:
+        return (*self._extras, *(ESTIMATED if turn.samples or turn.message.extra("estimates") else ()))
 
     def _failed(self, turn: Turn, error: Exception, segment: str | None) -> Assessment:
         _log.warning("scoring failed", exc_info=error)
         blank = report.unscored(turn, f"{type(error).__name__}: {str(error)[:300]}", self.calibration)
-        return decide(blank, turn, self.policy.for_segment(segment))
+        return decide(blank, turn, self.policy, self._promises, segment)
 
     def _new_session(self, toolbox: Toolbox, cut: bool) -> Session:
         return Session(History(toolbox, cut=cut), self._signals, self.calibration)
@@ -145,7 +154,7 @@ class Monitor:
 
     @property
     def _versions(self) -> dict[str, int]:
-        return {signal.name: signal.version for signal in (*self._signals, *self._extras)}
+        return {signal.name: signal.version for signal in (*self._signals, *self._extras, *ESTIMATED)}
 
     @property
     def _draft_identity(self) -> dict[str, object] | None:
@@ -168,7 +177,8 @@ class Monitor:
         history = History(self._toolboxes.for_turn(self._tools_for_run(tools)))
         for index, message in enumerate(whole, start=len(messages) - len(whole)):
             if message.by_agent:
-                yield index, measure(Turn(history, message), (*self._signals, *self._extras))
+                turn = Turn(history, message)
+                yield index, measure(turn, (*self._signals, *self._extras_for(turn)))
             history.append(message)
 
 
@@ -180,7 +190,7 @@ def _system_message(system: object) -> Message | None:
 
 
 def _all_signals(extra: Sequence[Signal]) -> tuple[Signal, ...]:
-    taken = {Draft.name, *(signal.name for signal in BUILT_IN)}
+    taken = {Draft.name, *(signal.name for signal in (*BUILT_IN, *ESTIMATED))}
     for signal in extra:
         if isinstance(signal, type) or not isinstance(signal, Signal):
             raise InputError(f"{signal!r} is not a signal: pass an object with name, version and measure(turn)")

@@ -9,13 +9,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @contextmanager
 def chat_server(choices):
-    """Answers chat completions with `choices` in turn. Yields its base URL and the requests it got."""
-    requests = []
+    """Answers chat completions with `choices` in turn. Yields its base URL and the requests it got.
+
+    A number is a status to fail with, and a function is called for its choice.
+    """
+    requests, waiting = [], list(choices)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            choice = {"index": 0, "finish_reason": "stop", **choices[len(requests) - 1]}
+            if isinstance(answer := waiting.pop(0), int):
+                self.send_error(answer)
+                return
+            choice = {"index": 0, "finish_reason": "stop", **(answer() if callable(answer) else answer)}
             usage = {"prompt_tokens": 11, "completion_tokens": 7, "total_tokens": 18}
             reply = {"id": f"r{len(requests)}", "object": "chat.completion", "created": 0, "model": "m"}
             body = json.dumps({**reply, "choices": [choice], "usage": usage}).encode()

@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -29,6 +29,7 @@ from langgraph_uq.traces.run import checked_labels, checked_success
 _log = logging.getLogger("langgraph_uq")
 # A cancelled run never reports its end, so entries also expire.
 _MOST_IN_FLIGHT = 10_000
+_GATES_KEYS = {"uq", "messages", "jump_to", "hitl_edited_tool_calls"}
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -68,6 +69,7 @@ class _InFlight(Generic[T]):
 class _ModelCall:
     thread_id: str
     agent: str
+    name: str
     prompt: Sequence[Any]
     tools: Sequence[Any]
     segment: str | None
@@ -107,7 +109,15 @@ class UQCallbackHandler(GraphCallbackHandler):
     def assessments(self, thread_id: object) -> list[Assessment]:
         """The thread's last 100 assessments, oldest first."""
         thread = self._results.find(str(thread_id))
-        return list(thread.assessments) if thread else []
+        return [assessment for _, assessment in list(thread.assessments)] if thread else []
+
+    def by_agent(self, thread_id: object) -> dict[str, list[Assessment]]:
+        """The same by the name on each message, or else by the path of the node that called the model."""
+        thread = self._results.find(str(thread_id))
+        agents: dict[str, list[Assessment]] = {}
+        for agent, assessment in list(thread.assessments) if thread else ():
+            agents.setdefault(agent, []).append(assessment)
+        return agents
 
     def latest(self, thread_id: object) -> Assessment | None:
         return next(reversed(self.assessments(thread_id)), None)
@@ -145,8 +155,12 @@ class UQCallbackHandler(GraphCallbackHandler):
         if self._thread_of.get(parent_run_id) is None:
             for messages in _message_lists(outputs):
                 self._recorder.finish(thread_id, messages)
-        elif labels := _review_labels(outputs):
-            self._recorder.note({"id": thread_id, "labels": labels, "messages": []})
+            return
+        for uq in _verdicts(outputs):
+            if labels := uq["gate"].get("labels"):
+                self._recorder.note({"id": thread_id, "labels": labels, "messages": []})
+            elif estimated := uq["gate"].get("estimated"):
+                self._recorder.estimates(thread_id, uq["gate"]["scored"], estimated)
 
     @_never_fails
     def on_chain_error(
@@ -168,9 +182,11 @@ class UQCallbackHandler(GraphCallbackHandler):
         metadata = event.get("metadata") or {}
         # A namespace is "node:task id|node:task id", with new ids on every step.
         nodes = [part.split(":")[0] for part in str(metadata.get("langgraph_checkpoint_ns", "")).split("|")]
+        path = "/".join(node for node in nodes if not node.isdigit())
         call = _ModelCall(
             thread_id=self._thread_id(run_id, parent_run_id, metadata),
-            agent="/".join(node for node in nodes if not node.isdigit()),
+            agent=path,
+            name=str(metadata.get("lc_agent_name") or path),
             prompt=list(messages[0]),
             tools=(event.get("invocation_params") or {}).get("tools") or (),
             segment=ensure_config()["configurable"].get("uq_segment", metadata.get("uq_segment")),
@@ -197,7 +213,7 @@ class UQCallbackHandler(GraphCallbackHandler):
         )
         thread = self._results.open(call.thread_id)
         with thread.lock:
-            thread.assessments.append(assessment)
+            thread.assessments.append((assessment.agent or call.name, assessment))
             thread.usage += usage
         if self._on_assessment:
             self._on_assessment(assessment)
@@ -212,8 +228,10 @@ def _message_lists(outputs: Any) -> list[Sequence[Any]]:
     return [v for v in values if isinstance(v, list) and v and all(hasattr(m, "additional_kwargs") for m in v[-2:])]
 
 
-def _review_labels(outputs: Any) -> Mapping[str, str] | None:
-    """A reviewer's verdicts, from the update of the gate's node that asked for them."""
-    update = getattr(outputs, "update", None) if not isinstance(outputs, Mapping) else outputs
-    uq = update.get("uq") if isinstance(update, Mapping) and set(update) <= {"uq", "messages", "jump_to"} else None
-    return uq.get("gate", {}).get("labels") if isinstance(uq, Mapping) else None
+def _verdicts(outputs: Any) -> Iterator[Mapping[str, Any]]:
+    """The `uq` that one of the gate's nodes has just written, with any reviewer's labels or estimates in it."""
+    for output in outputs if isinstance(outputs, list) else [outputs]:
+        update = getattr(output, "update", None) if not isinstance(output, Mapping) else output
+        uq = update.get("uq") if isinstance(update, Mapping) and set(update) <= _GATES_KEYS else None
+        if isinstance(uq, Mapping) and "gate" in uq:
+            yield uq

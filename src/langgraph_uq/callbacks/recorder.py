@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from langgraph_uq.assessment import Assessment
-from langgraph_uq.callbacks.redaction import Redact, redact_message
+from langgraph_uq.callbacks.redaction import Redact, redact_extras, redact_message
 from langgraph_uq.callbacks.threads import Conversation, Thread, Threads, threads_of_log
 from langgraph_uq.callbacks.usage import TokenUsage
 from langgraph_uq.messages import Message, parse_message, parse_messages, to_chat
@@ -70,6 +70,17 @@ class Recorder:
                 for run in thread.conversations:
                     if run.messages and self._extend(run, thread, threads, messages, until_agent=True):
                         self._flush(run, thread, None)
+
+    def estimates(self, thread_id: str, calls: str, extras: Mapping[str, Any]) -> None:
+        """The gate's estimators run after the turn was logged. `calls` is that turn's fingerprint."""
+        thread = self.threads.open(thread_id)
+        with thread.lock:
+            # Several events show one verdict: the node's end, its router's, and those of the nodes that act on it.
+            if (calls, extras) in thread.estimated:
+                return
+            thread.estimated.append((calls, extras))
+        clean = redact_extras(extras, self._redact) if self._redact else extras
+        self.note({"id": thread_id, "estimated": {calls: clean}, "messages": []})
 
     def note(self, record: Mapping[str, Any]) -> None:
         if self.log:

@@ -19,8 +19,12 @@ def redact_message(chat: Mapping[str, Any], redact: Redact) -> dict[str, Any]:
     if chat.get("tool_calls"):
         clean["tool_calls"] = [_redact_call(call, redact) for call in chat["tool_calls"]]
     if uq := chat.get("uq"):
-        clean["uq"] = {key: _redact_extra(key, value, redact) for key, value in uq.items()}
+        clean["uq"] = redact_extras(uq, redact)
     return clean
+
+
+def redact_extras(uq: Mapping[str, Any], redact: Redact) -> dict[str, Any]:
+    return {key: _redact_extra(key, value, redact) for key, value in uq.items()}
 
 
 def _redact_content(content: Any, redact: Redact) -> Any:
@@ -65,11 +69,13 @@ def _redact_data(value: Any, redact: Redact) -> Any:
 
 
 def _redact_extra(key: str, value: Any, redact: Redact) -> Any:
-    if key in _STRUCTURAL or key in ("usage", "invalid_calls", "inherited"):
+    if key in _STRUCTURAL or key in ("usage", "invalid_calls", "inherited", "about", "carried"):
         return value
     if key == "logprobs":
         return _numbers_only(value)
-    return _without_sentences(value) if key == "assessment" else _redact_data(value, redact)
+    if key == "samples" and isinstance(value, list) and all(isinstance(s, Mapping) and "role" in s for s in value):
+        return [redact_message(sample, redact) for sample in value]
+    return _without_sentences(value) if key in ("assessment", "estimates") else _redact_data(value, redact)
 
 
 def _numbers_only(logprobs: Any) -> Any:

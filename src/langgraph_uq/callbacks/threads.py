@@ -35,7 +35,8 @@ class Thread:
     conversations: deque[Conversation] = field(default_factory=lambda: deque(maxlen=_MOST_CONVERSATIONS))
     started: Counter[str] = field(default_factory=Counter)
     assessed: set[tuple[str | None, bytes]] = field(default_factory=set)
-    assessments: deque[Assessment] = field(default_factory=lambda: deque(maxlen=_MOST_ASSESSMENTS))
+    assessments: deque[tuple[str, Assessment]] = field(default_factory=lambda: deque(maxlen=_MOST_ASSESSMENTS))
+    estimated: deque[object] = field(default_factory=lambda: deque(maxlen=_MOST_CONVERSATIONS))
     usage: TokenUsage = field(default_factory=TokenUsage)
     chars: int = 0
     lock: threading.RLock = field(default_factory=threading.RLock)

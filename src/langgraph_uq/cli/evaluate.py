@@ -34,10 +34,16 @@ def evaluate(
     start = starting_point(measuring, related or ())
     examples = measure_runs(loaded, measuring, output.with_progress)
     if calibration:
-        report = evaluate_calibration(examples, measuring.calibration)
+        report = evaluate_calibration(examples, measuring.calibration, measuring.policy)
     else:
         report = evaluate_fitting(
-            examples, start, split=split, folds=folds, signals=signals, track=output.with_progress
+            examples,
+            start,
+            split=split,
+            folds=folds,
+            signals=signals,
+            policy=measuring.policy,
+            track=output.with_progress,
         )
     if as_json:
         output.print_json(report)

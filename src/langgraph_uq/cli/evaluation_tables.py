@@ -1,6 +1,6 @@
 """An evaluation as tables for the terminal."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.table import Table
@@ -23,6 +23,10 @@ _QUALITY = {
 def tables(report: Figures) -> Iterator[Table]:
     if calls := report["call_risk"]:
         yield _grid("Call risk", {name: _call_figures(target) for name, target in calls.items()})
+    if settings := report["settings"]:
+        keys: Sequence[str] = list(dict.fromkeys(key for cost in settings.values() for key in cost))
+        rows = ([name, *_cells(cost.get(key) for key in keys)] for name, cost in settings.items())
+        yield output.table("What each setting costs", ("", *map(_words, keys)), rows)
     if runs := report["run_risk"]:
         checkpoints = {name: _run_figures(runs[name]) for name in ("quarter", "half", "end")}
         yield _grid(f"Run risk, {runs['failed']} of {runs['runs']} failed", checkpoints)

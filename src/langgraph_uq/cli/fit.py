@@ -29,6 +29,7 @@ def fit(
     monitor: options.MonitorPath = None,
     related: options.RelatedFiles = None,
     split: options.SplitBy = "group",
+    holdout: Annotated[float, typer.Option(help="A share of groups kept out, for exact guarantees.")] = 0.0,
     as_json: options.AsJson = False,
 ) -> None:
     """Learn a calibration from recorded runs."""
@@ -36,7 +37,7 @@ def fit(
     if target.is_dir() or any(target.resolve() == path.resolve() for given in runs for path in expand(given)):
         raise InputError(f"{target}: the calibration needs a file of its own, apart from the runs")
     measuring = options.load_monitor(monitor, None, draft)
-    calibration = fit_tracked(loaded, measuring, related or (), split, output.with_progress)
+    calibration = fit_tracked(loaded, measuring, related or (), split, holdout, output.with_progress)
     calibration = _keeping_switches(calibration, target)
     calibration.save(target)
     if as_json:

@@ -20,6 +20,8 @@ from langgraph_uq.training.table import Table
 
 # Features that the critic adds itself, by the signal that they are reported under.
 _DERIVED = {"tool": "action", "risk": "ledger", "run": "ledger"}
+# With none, a signal that the prior lacks could get no weight.
+_LEAST_SHIFT = 0.03
 _MINED_FROM = "preconditions"
 
 
@@ -37,7 +39,9 @@ def compare_signals(name: str, fit: FittedHead, folds: Sequence[Fold], prior: Li
     def refitted(keep: Callable[[str], bool]) -> Array:
         known = dict(_unchanged(trial.scores, keep))
         own_prior = replace(prior, weights={n: w for n, w in prior.weights.items() if keep(_signal(n))})
-        return stacking.try_models(_masked(table, keep), rows, own_prior, name, known, (trial.shift,)).blended
+        return stacking.try_models(
+            _masked(table, keep), rows, own_prior, name, known, (trial.shift or _LEAST_SHIFT,)
+        ).blended
 
     def change(log_odds: Array) -> list[float] | None:
         both = np.array([log_odds, whole])

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from langgraph_uq.assessment import Ledger
 from langgraph_uq.risk.critic import CallRisk
 from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.held_out import HeldOut
 from langgraph_uq.risk.progress import Progress, take_step
-from langgraph_uq.training.critic import fit_heads
+from langgraph_uq.training.critic import cross_validated_calls, fit_heads
 from langgraph_uq.training.examples import Example, Track, untracked
 from langgraph_uq.training.folds import Split, make_folds
 from langgraph_uq.training.priors import Start
@@ -21,11 +22,13 @@ class Predicted:
     calls: list[list[CallRisk]]
     ledgers: list[Ledger]
     run_risks: list[float]
+    held_out: HeldOut
+    """The calls from which its calibration would set thresholds."""
 
 
-def predict(heads: Mapping[str, Head], example: Example) -> Predicted:
+def predict(heads: Mapping[str, Head], example: Example, held_out: HeldOut = ()) -> Predicted:
     """The same steps that a monitor takes."""
-    predicted, progress = Predicted(example, [], [], []), Progress()
+    predicted, progress = Predicted(example, [], [], [], held_out), Progress()
     for turn in example.turns:
         step = take_step(heads, progress, turn)
         progress = step.after
@@ -35,10 +38,12 @@ def predict(heads: Mapping[str, Head], example: Example) -> Predicted:
     return predicted
 
 
-def fitted_on(train: Sequence[Example], start: Start, split: Split = "group") -> Mapping[str, Head]:
+def fitted_on(train: Sequence[Example], start: Start, split: Split = "group") -> tuple[Mapping[str, Head], HeldOut]:
     if len({example.group for example in train}) < 2:
-        return start.heads
-    return {name: fit.head for name, fit in fit_heads(train, make_folds(train, split), start).items()}
+        return start.heads, ()
+    folds = make_folds(train, split)
+    fitted = fit_heads(train, folds, start)
+    return {name: fit.head for name, fit in fitted.items()}, cross_validated_calls(train, folds, fitted)
 
 
 def cross_validate(
@@ -52,6 +57,6 @@ def cross_validate(
     """Every choice that fitting makes, it makes again inside each training fold."""
     predicted = []
     for fold in track(make_folds(examples, split, folds), "Cross-validating"):
-        heads = fitted_on([example for example in examples if example.group in fold.train], start, split)
-        predicted += [predict(heads, example) for example in examples if example.group in fold.test]
+        heads, held_out = fitted_on([example for example in examples if example.group in fold.train], start, split)
+        predicted += [predict(heads, example, held_out) for example in examples if example.group in fold.test]
     return predicted

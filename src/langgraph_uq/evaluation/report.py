@@ -8,6 +8,8 @@ from langgraph_uq.evaluation.calls import call_quality
 from langgraph_uq.evaluation.predictions import Predicted, cross_validate, predict
 from langgraph_uq.evaluation.runs import run_quality
 from langgraph_uq.evaluation.scores import call_scores, prefix_scores
+from langgraph_uq.evaluation.settings import setting_costs
+from langgraph_uq.policy import Policy
 from langgraph_uq.risk.calibration import Calibration, bundled
 from langgraph_uq.risk.head import Head
 from langgraph_uq.training import supply
@@ -24,6 +26,7 @@ def evaluate_fitting(
     split: Split = "group",
     folds: int = 5,
     signals: bool = True,
+    policy: Policy | None = None,
     track: Track = untracked,
 ) -> dict[str, Any]:
     """How a calibration fitted on such runs does on groups that it has not seen."""
@@ -37,6 +40,7 @@ def evaluate_fitting(
         **counts,
         "method": f"cross-validated in {len(cuts)} folds by {split}",
         **quality(predicted, start.heads),
+        "settings": setting_costs(predicted, policy or Policy()),
         "models": {name: parts.compare_models(fit) for name, fit in tried.items()},
         "signals": {
             name: parts.compare_signals(name, fit, cuts, start.priors[name], track)
@@ -46,12 +50,19 @@ def evaluate_fitting(
     }
 
 
-def evaluate_calibration(examples: Sequence[Example], calibration: Calibration) -> dict[str, Any]:
+def evaluate_calibration(examples: Sequence[Example], calibration: Calibration, policy: Policy) -> dict[str, Any]:
     """How a calibration does as it stands. That is a fair test only on runs that it was not fitted on."""
     counts = _counted(examples)
-    predicted = [predict(calibration.heads, example) for example in examples]
+    predicted = [predict(calibration.heads, example, calibration.held_out) for example in examples]
     method = f"calibration {calibration.id} as it stands, which flatters it on runs that it was fitted on"
-    return {**counts, "method": method, **quality(predicted, bundled().heads), "models": {}, "signals": {}}
+    return {
+        **counts,
+        "method": method,
+        **quality(predicted, bundled().heads),
+        "settings": setting_costs(predicted, policy),
+        "models": {},
+        "signals": {},
+    }
 
 
 def quality(predicted: Sequence[Predicted], unfitted: Mapping[str, Head]) -> dict[str, Any]:

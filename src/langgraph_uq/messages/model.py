@@ -73,8 +73,25 @@ class Message:
         """Logged as context only: the turn belongs to another run of the same thread."""
         return self.extra("inherited") is True
 
+    @property
+    def vouched(self) -> str | None:
+        """Of text from another agent, the part that it had evidence for."""
+        return part if isinstance(part := self.extra("vouched"), str) else None
+
+    @property
+    def carried(self) -> float:
+        """The sending agent's uncertainty, in nats."""
+        nats = self.extra("carried")
+        return float(nats) if isinstance(nats, int | float) and 0 < nats < 1e6 else 0.0
+
     def extra(self, key: str) -> Any:
         return self.uq.get(key) if self.uq else None
+
+
+def fingerprint(message: Message) -> str:
+    """Equal for messages with the same calls under the same ids."""
+    calls = repr([(call.id, call.key) for call in message.calls])
+    return hashlib.sha256(calls.encode()).hexdigest()[:32]
 
 
 def parse_messages(messages: Iterable[object]) -> list[Message]:

@@ -9,6 +9,7 @@ from langgraph.constants import END
 from langgraph.graph import StateGraph
 
 from langgraph_uq.errors import InputError
+from langgraph_uq.estimators import Estimators
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes.acting import ClarifyNode, EscalateNode, ReplanNode
 from langgraph_uq.nodes.router import route_for
@@ -29,6 +30,8 @@ def add_uncertainty_gate(
     name: str = "uq",
     messages_key: str = "messages",
     interrupt_to_clarify: bool = False,
+    estimators: Estimators | None = None,
+    question_model: Any = None,
 ) -> Builder:
     """Route `agent_node` through the gate, in place of `add_conditional_edges(agent, tools_condition)`.
 
@@ -46,7 +49,10 @@ def add_uncertainty_gate(
     schema = typed_dict("GateInput", {messages_key: list, "uq": uq})
     nodes = {"agent_node": agent_node, "tools_node": tools_node, "uq_node": name, "end": end}
     nodes["messages_key"] = messages_key
-    builder.add_node(name, UQNode(monitor, messages_key=messages_key, tools=found), input_schema=schema)
+    scoring = UQNode(
+        monitor, messages_key=messages_key, tools=found, estimators=estimators, question_model=question_model
+    )
+    builder.add_node(name, scoring, input_schema=schema)
     routes: dict[Any, str] = {"tools": tools_node, END: end, "rescore": name}
     for route, node, destinations in (
         ("replan", ReplanNode(None, **nodes), (agent_node,)),

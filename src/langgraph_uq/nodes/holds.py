@@ -9,10 +9,10 @@ from langchain_core.messages import BaseMessage
 from langgraph.types import interrupt
 
 from langgraph_uq.errors import GateError
-from langgraph_uq.messages import Message, marks, parse_message
+from langgraph_uq.messages import Message, fingerprint, marks, parse_message
 from langgraph_uq.nodes import writing
 from langgraph_uq.nodes.review import Decision, Pending, ask_reviewer
-from langgraph_uq.nodes.verdict import Verdict, amended, fingerprint
+from langgraph_uq.nodes.verdict import Verdict, amended
 from langgraph_uq.policy.findings import BUDGET_SPENT, REJECTED_AGAIN
 from langgraph_uq.traces.run import REVIEW_LABELS
 
@@ -59,7 +59,7 @@ def _advice(pending: Pending, verdict: Verdict) -> str:
 
 def clarify(calls: Sequence[Pending], verdict: Verdict, *, pause: bool, can_pause: bool) -> Outcome:
     answers = [writing.not_executed(pending.call, marks.CLARIFYING) for pending in calls]
-    asked = [*answers, writing.to_user(verdict["question"], marks.QUESTION)]
+    asked = [*answers, writing.to_user(verdict["question"], marks.QUESTION, about=verdict.get("asks_about"))]
     if not pause:
         return Outcome(asked, "end")
     _require_checkpointer(can_pause, "ask the user")

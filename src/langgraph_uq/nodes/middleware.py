@@ -9,12 +9,13 @@ from langchain_core.messages import ToolMessage
 from langgraph.config import get_config
 from langgraph.types import Command, Overwrite
 
+from langgraph_uq.estimators import Estimators
 from langgraph_uq.messages import Call, Message, marks, parse_message
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes import holds
 from langgraph_uq.nodes.repair import repaired_or_none
 from langgraph_uq.nodes.runtime import can_pause
-from langgraph_uq.nodes.scoring import checked_monitor, score_turn
+from langgraph_uq.nodes.scoring import ExtraModels, checked_monitor, score_turn
 from langgraph_uq.nodes.verdict import Verdict, is_cleared, is_current, last_turn, verdict_for
 from langgraph_uq.nodes.writing import not_executed
 from langgraph_uq.trajectory import Tool
@@ -43,10 +44,18 @@ class UQMiddleware(agents.AgentMiddleware[_State, Any, Any]):
 
     state_schema = _State
 
-    def __init__(self, monitor: Monitor | None = None, *, interrupt_to_clarify: bool = False) -> None:
+    def __init__(
+        self,
+        monitor: Monitor | None = None,
+        *,
+        interrupt_to_clarify: bool = False,
+        estimators: Estimators | None = None,
+        question_model: Any = None,
+    ) -> None:
         super().__init__()
         self._monitor = Monitor() if monitor is None else checked_monitor(monitor)
         self._interrupt_to_clarify = interrupt_to_clarify
+        self._models = ExtraModels.checked(estimators, question_model)
 
     def before_model(self, state: _State, runtime: Any) -> dict[str, Any] | None:
         repaired = repaired_or_none(state["messages"])
@@ -77,6 +86,7 @@ class UQMiddleware(agents.AgentMiddleware[_State, Any, Any]):
             get_config(),
             tools=tools,
             system=_system_text(request),
+            models=self._models,
         )
         # Edits are kept by call id, and a model may use an id again: the last turn's must not pass for this one's.
         update = {"uq": verdict, **({_OTHER_EDITS: {}} if _edits(request.state) else {})}

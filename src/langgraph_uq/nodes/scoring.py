@@ -1,17 +1,35 @@
 """The node that scores a turn."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Overwrite
 
 from langgraph_uq.errors import InputError
+from langgraph_uq.estimators import Estimators
+from langgraph_uq.estimators.chat import Chat, as_chat
+from langgraph_uq.estimators.wording import reworded
 from langgraph_uq.messages import parse_messages
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes.repair import repaired_or_none
 from langgraph_uq.nodes.runtime import field_of, read_messages, segment_of
 from langgraph_uq.nodes.verdict import GateInput, Verdict, last_turn, verdict_for, verdict_of
+
+
+@dataclass(frozen=True)
+class ExtraModels:
+    """The opt-in model calls. They are made in scoring, since a node that pauses would make them again on resuming."""
+
+    estimators: Estimators | None
+    wording: Chat | None
+
+    @classmethod
+    def checked(cls, estimators: object, question_model: object) -> "ExtraModels":
+        if estimators is not None and not isinstance(estimators, Estimators):
+            raise InputError(f"estimators must be an Estimators, got {type(estimators).__name__}")
+        return cls(estimators, None if question_model is None else as_chat(question_model, "question_model"))
 
 
 class UQNode:
@@ -21,8 +39,17 @@ class UQNode:
     after a reviewer had answered.
     """
 
-    def __init__(self, monitor: Monitor, *, messages_key: str = "messages", tools: Sequence[Any] | None = None) -> None:
+    def __init__(
+        self,
+        monitor: Monitor,
+        *,
+        messages_key: str = "messages",
+        tools: Sequence[Any] | None = None,
+        estimators: Estimators | None = None,
+        question_model: Any = None,
+    ) -> None:
         self._monitor = checked_monitor(monitor)
+        self._models = ExtraModels.checked(estimators, question_model)
         self._messages_key = messages_key
         self._tools = tools
 
@@ -36,6 +63,7 @@ class UQNode:
             config,
             messages_key=self._messages_key,
             tools=self._tools,
+            models=self._models,
         )
         return {"uq": verdict, **({self._messages_key: Overwrite(repaired)} if repaired else {})}
 
@@ -55,6 +83,7 @@ def score_turn(
     messages_key: str = "messages",
     tools: Sequence[Any] | None = None,
     system: object = None,
+    models: ExtraModels | None = None,
 ) -> Verdict:
     """The next value of `uq`. If the thread no longer opens as it did, its history was trimmed."""
     parsed = parse_messages(messages)
@@ -63,8 +92,16 @@ def score_turn(
     opening = first and (first.id or first.digest.hex())
     cut = bool(before.get("history_cut")) or before.get("opening") not in (None, opening)
     message, _ = last_turn(parsed)
-    assessment = None
-    if message is not None:
-        assessment = monitor.assess(parsed, system=system, tools=tools, segment=segment_of(config), history_cut=cut)
+    gate: dict[str, Any] = {"messages_key": messages_key, "opening": opening, "history_cut": cut}
     toolbox = monitor._toolboxes.for_turn(tools)
-    return verdict_of(assessment, message, toolbox, messages_key=messages_key, opening=opening, history_cut=cut)
+    if message is None:
+        return verdict_of(None, None, toolbox, **gate)
+    options: dict[str, Any] = {"system": system, "tools": tools, "segment": segment_of(config), "history_cut": cut}
+    if models and models.estimators:
+        assessment, extras = models.estimators._assess(monitor, messages, options)
+        gate |= {"estimated": extras} if extras else {}
+    else:
+        assessment = monitor.assess(parsed, **options)
+    if models and models.wording and assessment.question:
+        assessment = replace(assessment, question=reworded(assessment.question, parsed, models.wording))
+    return verdict_of(assessment, message, toolbox, **gate)

@@ -3,7 +3,6 @@
 Beside the assessment's own fields, `uq["gate"]` holds what the nodes need to act on it.
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, NotRequired
 
@@ -12,7 +11,7 @@ from typing_extensions import TypedDict
 
 from langgraph_uq.assessment import Assessment
 from langgraph_uq.errors import GateError
-from langgraph_uq.messages import Message, parse_message
+from langgraph_uq.messages import Message, fingerprint, parse_message
 from langgraph_uq.trajectory import Toolbox
 
 STATE_VERSION = 1
@@ -43,11 +42,6 @@ class GateInput(TypedDict):
 
     messages: list[Any]
     uq: Verdict | None
-
-
-def fingerprint(message: Message) -> str:
-    calls = repr([(call.id, call.key) for call in message.calls])
-    return hashlib.sha256(calls.encode()).hexdigest()[:32]
 
 
 def verdict_of(assessment: Assessment | None, message: Message | None, toolbox: Toolbox, **gate: Any) -> Verdict:

@@ -36,8 +36,8 @@ def reviewers_result(call: Call, text: str) -> ToolMessage:
     return ToolMessage(text, tool_call_id=call.id, name=call.name, **_marked(marks.RESPONDED, review="respond"))
 
 
-def to_user(text: str, mark: str) -> AIMessage:
-    return AIMessage(text, **_marked(mark))
+def to_user(text: str, mark: str, **more: Any) -> AIMessage:
+    return AIMessage(text, **_marked(mark, **more))
 
 
 def users_answer(text: str) -> HumanMessage:

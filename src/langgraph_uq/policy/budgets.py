@@ -3,6 +3,8 @@
 from langgraph_uq.assessment import Finding, GateDecision
 from langgraph_uq.messages import marks
 from langgraph_uq.policy import findings
+from langgraph_uq.policy.asking.choose import replies_since_it_ran, times_asked
+from langgraph_uq.policy.asking.question import Question
 from langgraph_uq.policy.settings import Policy
 from langgraph_uq.trajectory import History, PastCall, ProposedCall
 
@@ -30,9 +32,7 @@ def earlier_rejection(call: ProposedCall, history: History) -> Finding | None:
     return None
 
 
-def spent_budget(
-    decision: GateDecision, policy: Policy, history: History, question: str | None, tool: str
-) -> Finding | None:
+def spent_budget(decision: GateDecision, policy: Policy, history: History, question: Question | None) -> Finding | None:
     """Why the turn may not replan or ask again, if it may not."""
     if decision not in ("replan", "clarify"):
         return None
@@ -43,8 +43,13 @@ def spent_budget(
     )
     if len({past.message for past in history.calls_since_request() if past.hold == mark}) >= limit:
         return Finding(kind=findings.BUDGET_SPENT, text=f"The limit of {limit} {noun} for this request is reached.")
-    # Once the tool has run, the same words ask about a different request.
-    settled = max((past.message for past in history.calls_by_tool.get(tool, ()) if past.succeeded), default=-1)
-    if any(index > settled and history.messages[index].text == question for index in history.replies):
+    if question and _was_asked(question, policy, history):
         return Finding(kind=findings.BUDGET_SPENT, text="The user has been asked about this already.")
     return None
+
+
+def _was_asked(question: Question, policy: Policy, history: History) -> bool:
+    """The text counts too, since a conversion between message formats can lose what a question was about."""
+    text = policy.question_template(question)
+    same_words = any(reply.text == text for reply in replies_since_it_ran(question.tool, history))
+    return same_words or times_asked(question.tool, question.argument, history) > 0

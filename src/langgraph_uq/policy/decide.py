@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from langgraph_uq.assessment import DECISIONS, Assessment, CallAssessment, Finding, GateDecision, strongest
-from langgraph_uq.policy import budgets
+from langgraph_uq.policy import budgets, thresholds
+from langgraph_uq.policy.asking.choose import best_question
+from langgraph_uq.policy.asking.question import Question
+from langgraph_uq.policy.asking.remedy import OPEN_ARGUMENTS, remedy
 from langgraph_uq.policy.findings import default_decision
-from langgraph_uq.policy.question import question_about
+from langgraph_uq.policy.promises import Promise, Promises
 from langgraph_uq.policy.settings import Policy
 from langgraph_uq.trajectory import ProposedCall, Turn
 
@@ -20,73 +24,116 @@ class _Ground:
     argument: str | None = None
 
 
-def decide(scored: Assessment, turn: Turn, policy: Policy) -> Assessment:
+@dataclass(frozen=True)
+class _Judged:
+    call: CallAssessment
+    proposed: ProposedCall
+    grounds: Sequence[_Ground]
+    """Those for its decision."""
+
+
+def decide(scored: Assessment, turn: Turn, policy: Policy, promises: Promises, segment: str | None) -> Assessment:
     """Fill in the decisions of an assessment that has only its scores and findings."""
     if not turn.calls:
         reason = scored.findings[0].text if scored.findings else "The turn calls no tool."
         return replace(scored, decision="proceed", reason=reason)
-    calls, grounds = [], []
-    for call, proposed in zip(scored.calls, turn.calls, strict=True):
-        found = list(_grounds(call, proposed, scored, policy))
-        if rejection := budgets.earlier_rejection(proposed, turn.history):
-            call = replace(call, findings=(rejection, *call.findings))
-            found.insert(0, _Ground("escalate", rejection.text))
-        calls.append(replace(call, decision=strongest(ground.decision for ground in found)))
-        grounds.append(found)
-
-    lead = max(range(len(calls)), key=lambda position: DECISIONS.index(calls[position].decision))
-    decision = calls[lead].decision
-    if decision == "proceed":
-        return replace(scored, calls=tuple(calls), decision=decision, reason=_why_cleared(scored))
-    deciding = [ground for ground in grounds[lead] if ground.decision == decision]
-    reason, question = deciding[0].reason, None
-    if decision == "clarify":
-        question = question_about(turn.calls[lead], [g.argument for g in deciding if g.argument])
-    tool = calls[lead].name
-    if spent := budgets.spent_budget(decision, policy.for_tool(tool), turn.history, question, tool):
-        calls = _escalated(calls, decision, spent)
-        decision, question = "escalate", None
-        reason = f"{reason.removesuffix('.')}, and {spent.text[0].lower()}{spent.text[1:]}"
-    return replace(scored, calls=tuple(calls), decision=decision, reason=reason, question=question)
-
-
-def _grounds(call: CallAssessment, proposed: ProposedCall, scored: Assessment, base: Policy) -> Iterator[_Ground]:
-    policy = base.for_tool(call.name)
-    if call.name in policy.always_escalate:
-        yield _Ground("escalate", f"{call.name} always needs a person's approval.")
-    explained = False
-    for finding in (*call.findings, *scored.findings):
-        decision = policy.on_finding.get(finding.kind) or default_decision(finding.kind, writes=call.writes)
-        explained |= decision != "proceed"
-        yield _Ground(decision, finding.text, finding.argument)
-    if scored.error is not None:
-        if not proposed.tool.declared_read_only:
-            yield _Ground(policy.on_error, f"Scoring failed, so {call.name} was not cleared.")
-    elif not explained and (call.writes or call.name in base.per_tool):
-        # A finding that holds the call is why its risk is high, and has a cheaper remedy than a review.
-        yield from _thresholds(call, scored, policy)
-
-
-def _thresholds(call: CallAssessment, scored: Assessment, policy: Policy) -> Iterator[_Ground]:
-    own = f"The risk of {call.name[:80]}"
-    checks: tuple[tuple[GateDecision, str, float | None, float | None], ...] = (
-        ("escalate", own, call.risk, policy.escalate_risk),
-        ("escalate", "The risk that the run fails", scored.run_risk, policy.escalate_run_risk),
-        ("clarify", own, call.risk, policy.clarify_risk),
-        ("clarify", "The run's uncertainty", scored.ledger.total if scored.ledger else None, policy.clarify_total),
-        ("replan", own, call.risk, policy.replan_risk),
-    )
-    cause = f": {call.findings[0].text}" if call.findings else "."
-    for decision, subject, value, threshold in checks:
-        if value is not None and threshold is not None and value >= threshold:
-            yield _Ground(decision, f"{subject} is {value:.2f}, against a limit of {threshold:.2f}{cause}")
-
-
-def _escalated(calls: Sequence[CallAssessment], decision: GateDecision, spent: Finding) -> list[CallAssessment]:
-    return [
-        replace(call, decision="escalate", findings=(*call.findings, spent)) if call.decision == decision else call
-        for call in calls
+    policy = policy.for_segment(segment)
+    judged = [
+        _judge(call, proposed, scored, policy, promises.of(call.name, segment))
+        for call, proposed in zip(scored.calls, turn.calls, strict=True)
     ]
+    calls = tuple(each.call for each in judged)
+    lead = max(judged, key=lambda each: DECISIONS.index(each.call.decision))
+    decision = lead.call.decision
+    if decision == "proceed":
+        return replace(scored, calls=calls, decision=decision, reason=_why_cleared(scored))
+    policy, reason, question = policy.for_tool(lead.call.name), lead.grounds[0].reason, None
+    if decision == "clarify":
+        question, reason = _question([each for each in judged if each.call.decision == decision], turn, policy)
+        if question is None:
+            decision, calls = "replan", _changed(calls, "clarify", "replan")
+    if spent := budgets.spent_budget(decision, policy, turn.history, question):
+        reason = f"{reason.removesuffix('.')}, and {spent.text[0].lower()}{spent.text[1:]}"
+        return replace(scored, calls=_changed(calls, decision, "escalate", spent), decision="escalate", reason=reason)
+    decided = replace(scored, calls=calls, decision=decision, reason=reason)
+    if question is None:
+        return decided
+    return replace(decided, question=policy.question_template(question), asks_about=(question.tool, question.argument))
+
+
+def _judge(call: CallAssessment, proposed: ProposedCall, scored: Assessment, base: Policy, promise: Promise) -> _Judged:
+    policy = base.for_tool(call.name)
+    weighed = [_weigh(finding, proposed, policy) for finding in (*call.findings, *scored.findings)]
+    call = replace(call, findings=tuple(finding for _, finding in weighed[: len(call.findings)]))
+    grounds = [_Ground(decision, finding.text, finding.argument) for decision, finding in weighed]
+    # A finding that holds the call is why its risk is high, and has a cheaper remedy than a review.
+    by_risk = all(ground.decision == "proceed" for ground in grounds) and (call.writes or call.name in base.per_tool)
+    promise = promise if call.writes else Promise()
+    if call.name in policy.always_escalate:
+        grounds.insert(0, _Ground("escalate", f"{call.name} always needs a person's approval."))
+    if scored.error is not None and not proposed.tool.declared_read_only:
+        grounds.append(_Ground(policy.on_error, f"Scoring failed, so {call.name} was not cleared."))
+    elif by_risk:
+        grounds += _by_scores(call, scored, policy, promise)
+    if rejection := budgets.earlier_rejection(proposed, proposed.history):
+        call = replace(call, findings=(rejection, *call.findings))
+        grounds.insert(0, _Ground("escalate", rejection.text))
+    decision = strongest(ground.decision for ground in grounds)
+    call = replace(call, decision=decision)
+    if call.risk is not None and call.risk_wrong is not None:
+        floor = thresholds.utility_floor(decision, call.risk, call.risk_wrong, policy, promise) if by_risk else None
+        call = replace(call, guarantee=promise.miss.guarantee if promise.miss else None, utility_floor=floor)
+    return _Judged(call, proposed, [ground for ground in grounds if ground.decision == decision])
+
+
+def _weigh(finding: Finding, call: ProposedCall, policy: Policy) -> tuple[GateDecision, Finding]:
+    if finding.kind in policy.on_finding:
+        return policy.on_finding[finding.kind], finding
+    if finding.kind in OPEN_ARGUMENTS and call.writes:
+        return remedy(finding, call)
+    return default_decision(finding.kind, writes=call.writes), finding
+
+
+def _by_scores(call: CallAssessment, scored: Assessment, policy: Policy, promise: Promise) -> Iterator[_Ground]:
+    if call.risk is None or call.risk_wrong is None:
+        return
+    subject, total = f"The risk of {call.name[:80]}", scored.ledger.total if scored.ledger else None
+    cause = f": {call.findings[0].text}" if call.findings else "."
+    for decision, why in chain(
+        thresholds.by_risk(subject, call.risk, call.risk_wrong, call.risk_spread or 0.0, policy, promise),
+        thresholds.over_limit("escalate", "The risk that the run fails", scored.run_risk, policy.escalate_run_risk),
+        thresholds.over_limit("clarify", "The run's uncertainty", total, policy.clarify_total),
+    ):
+        yield _Ground(decision, why + cause)
+
+
+def _question(unclear: Sequence[_Judged], turn: Turn, policy: Policy) -> tuple[Question | None, str]:
+    """The question, if one is worth asking, and the reason that goes with it."""
+    reasons: dict[tuple[ProposedCall, str], str] = {}
+    for each in unclear:
+        for ground in each.grounds:
+            if ground.argument:
+                reasons.setdefault((each.proposed, ground.argument), ground.reason)
+    if not reasons:
+        return Question(tool=unclear[0].call.name), unclear[0].grounds[0].reason
+    question = best_question(list(reasons), turn, policy.question_cost)
+    asked = (
+        why
+        for (call, name), why in reasons.items()
+        if question and (call.name, name) == (question.tool, question.argument)
+    )
+    return question, next(asked, unclear[0].grounds[0].reason)
+
+
+def _changed(
+    calls: Sequence[CallAssessment], old: GateDecision, new: GateDecision, *added: Finding
+) -> tuple[CallAssessment, ...]:
+    return tuple(
+        replace(call, decision=new, findings=(*call.findings, *added), utility_floor=None)
+        if call.decision == old
+        else call
+        for call in calls
+    )
 
 
 def _why_cleared(scored: Assessment) -> str:

@@ -10,6 +10,13 @@ REJECTED_BEFORE = "rejected_before"
 _ON_WRITES: dict[str, GateDecision] = {
     "ungrounded_identifier": "clarify",
     "ungrounded_amount": "replan",
+    "guessed_value": "clarify",
+    "missing_value": "clarify",
+    "ambiguous_choice": "clarify",
+    "disputed_argument": "clarify",
+    "disputed_action": "replan",
+    "branching_reasoning": "replan",
+    "critic_objects": "escalate",
     "unmet_expectation": "replan",
     "broken_precondition": "replan",
     "repeated_failure": "replan",

@@ -1,13 +1,18 @@
 """The user's choices about what to hold."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from langgraph_uq.assessment import DECISIONS, GateDecision
 from langgraph_uq.errors import InputError
+from langgraph_uq.policy.asking.question import Question, Template, in_english
+from langgraph_uq.risk.utility import Utilities
+from langgraph_uq.traces.run import LABELS
 
 _PROBABILITIES = ("replan_risk", "clarify_risk", "escalate_risk", "escalate_run_risk")
+_RATES = ("max_miss_rate", "miss_confidence", "review_budget", "floor_miss_rate")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +30,19 @@ class Policy:
     escalate_run_risk: float | None = None
     clarify_total: float | None = None
     """In nats, on the ledger's total."""
+    caution: float = 0.0
+    """How many of a call's `risk_spread` are added to its risk, for the three thresholds on it."""
+    max_miss_rate: float | None = None
+    """The chance, for each tool, that a new group with bad calls gets any of them through."""
+    miss_confidence: float | None = None
+    review_budget: float | None = None
+    """The share of writes to review for their risk, in place of `escalate_risk`."""
+    utilities: Utilities | None = None
+    """What each decision is worth by the call's label, in place of `escalate_risk`."""
+    floor_miss_rate: float = 0.1
+    question_cost: float = 0.2
+    """In nats. An open argument whose answer is worth less is replanned instead."""
+    question_template: Template = in_english
     on_finding: Mapping[str, GateDecision] = field(default_factory=dict)
     always_escalate: Collection[str] = ()
     max_replans: int = 2
@@ -43,6 +61,16 @@ class Policy:
         for name in _PROBABILITIES:
             _check_range(name, getattr(self, name), 1.0)
         _check_range("clarify_total", self.clarify_total, float("inf"))
+        _check_range("question_cost", self.question_cost, float("inf"))
+        for name in _RATES:
+            _check_rate(name, getattr(self, name))
+        for name in ("caution", "floor_miss_rate", "question_cost"):
+            if not isinstance(getattr(self, name), int | float) or not math.isfinite(getattr(self, name)):
+                raise InputError(f"{name} must be a number, got {getattr(self, name)!r}")
+        if self.utilities is not None:
+            _check_utilities(self.utilities)
+        if not callable(self.question_template) or not isinstance(self.question_template(Question()), str):
+            raise InputError("question_template must be a function from a Question to its text")
         for name in ("max_replans", "max_questions"):
             if not isinstance(getattr(self, name), int) or getattr(self, name) < 0:
                 raise InputError(f"{name} must be a whole number, 0 or more, got {getattr(self, name)!r}")
@@ -100,3 +128,17 @@ def tool_names(tools: object, option: str) -> tuple[str, ...]:
 def _check_range(name: str, value: object, highest: float) -> None:
     if value is not None and not (isinstance(value, int | float) and 0 <= value <= highest):
         raise InputError(f"{name} must be None or a number from 0 to {highest:g}, got {value!r}")
+
+
+def _check_rate(name: str, value: object) -> None:
+    if value is not None and not (isinstance(value, int | float) and 0 < value < 1):
+        raise InputError(f"{name} must be a number between 0 and 1, got {value!r}. Set one tool's in per_tool")
+
+
+def _check_utilities(utilities: object) -> None:
+    if not isinstance(utilities, Mapping) or len(utilities) < 2 or not set(utilities) <= set(DECISIONS):
+        raise InputError(f"utilities must map at least two of {', '.join(DECISIONS)} to their worth by label")
+    for decision, worth in utilities.items():
+        complete = isinstance(worth, Mapping) and set(worth) == set(LABELS)
+        if not complete or not all(isinstance(n, int | float) and math.isfinite(n) for n in worth.values()):
+            raise InputError(f"utilities[{decision!r}] needs a number for each of {', '.join(LABELS)}")

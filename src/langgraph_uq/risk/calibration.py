@@ -11,6 +11,7 @@ from typing import Any
 
 from langgraph_uq.errors import InputError
 from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.held_out import HeldOut, read_held_out
 from langgraph_uq.risk.rules import Rule
 from langgraph_uq.traces.files import open_text
 
@@ -30,6 +31,7 @@ class Calibration:
     draft: Mapping[str, Any] | None = None
     about: Mapping[str, Any] = field(default_factory=dict)
     """What it was fitted on, and how well it did."""
+    held_out: HeldOut = ()
     is_bundled: bool = False
 
     @cached_property
@@ -61,6 +63,7 @@ class Calibration:
             "signals": dict(self.signals),
             "draft": self.draft,
             "heads": {name: head.to_dict() for name, head in self.heads.items()},
+            "held_out": [list(call) for call in self.held_out],
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -110,6 +113,7 @@ class Calibration:
             signals={str(name): int(version) for name, version in stored["signals"].items()},
             draft=None if stored["draft"] is None else dict(stored["draft"]),
             about=dict(stored["about"]),
+            held_out=read_held_out(stored["held_out"]),
         )
 
     def check(self, signals: Mapping[str, int], draft: Mapping[str, Any] | None) -> None:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from langgraph_uq.assessment import Finding
 from langgraph_uq.risk.head import Head
 from langgraph_uq.risk.models import Case, Terms, sigmoid
+from langgraph_uq.signals.estimates import STATED_DOUBT
 from langgraph_uq.signals.measurement import MeasuredCall, Measurement
 
 
@@ -32,6 +33,21 @@ def call_case(call: MeasuredCall, turn: Measurement, context: Terms) -> Case:
 
 
 def call_risk(heads: Mapping[str, Head], call: MeasuredCall, turn: Measurement, context: Terms) -> CallRisk:
+    """An agent whose confidence opened the gate would learn to inflate it, so what it states only raises a risk."""
+    doubt = call.features.get(STATED_DOUBT)
+    weighed = _weighed(heads, call, turn, context)
+    if doubt is None:
+        return weighed
+    unasked = _weighed(heads, replace(call, features={**call.features, STATED_DOUBT: None}), turn, context)
+    if any(STATED_DOUBT in head.linear.weights for head in heads.values()):
+        risk, wrong = max(weighed.risk, unasked.risk), max(weighed.wrong, unasked.wrong)
+    else:
+        # Until it is fitted, the doubt is taken at its word.
+        risk, wrong = max(doubt, unasked.risk), unasked.wrong + max(0.0, doubt - unasked.risk)
+    return replace(weighed, risk=risk, wrong=wrong)
+
+
+def _weighed(heads: Mapping[str, Head], call: MeasuredCall, turn: Measurement, context: Terms) -> CallRisk:
     """A call is refused, or else it runs and may be wrong: one head for each."""
     kind, case = "write" if call.writes else "read", call_case(call, turn, context)
     error_logit, error_variance, refused = heads[f"{kind}_error"].judge(case)

@@ -64,7 +64,7 @@ def post(balance: Balance, turn: Measurement, risks: Sequence[float]) -> tuple[L
     resolved = unsettled * _SETTLED_SHARE if asked and learned else 0.0
 
     lasting = _TURN + sum(nats * (features.get(name) or 0.0) for name, nats in _MISREADING.items())
-    own = features.get("logprobs.nll") or 0.0
+    own = (features.get("logprobs.nll") or 0.0) + (features.get("observation.carried") or 0.0)
     own += sum(cost for name, cost in _COSTS.items() if features.get(name))
     from_user = bool(features.get("observation.from_user"))
     if from_user and not balance.started:

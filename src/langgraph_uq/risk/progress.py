@@ -11,9 +11,12 @@ from langgraph_uq.risk import ledger
 from langgraph_uq.risk.critic import CallRisk, call_risk, extended
 from langgraph_uq.risk.head import Head
 from langgraph_uq.risk.models import NO_TERMS, Case, Terms, sigmoid
+from langgraph_uq.signals import ESTIMATED
 from langgraph_uq.signals.measurement import Features, Measurement
 
 _REMEMBERED_CALLS = 64
+# These are measured only on the turn at hand, so they have no past to be summed over.
+_OF_ONE_TURN = ("draft.", *(f"{signal.name}." for signal in ESTIMATED))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +84,7 @@ _NO_CALLS = dict.fromkeys(("risk.wrong", "risk.write", "risk.read"), 0.0)
 
 
 def _added(sums: Mapping[str, float], features: Mapping[str, float | None]) -> dict[str, float]:
-    """The draft reads only the turn at hand, so its readings have no past to be summed over."""
-    known = {name: value for name, value in features.items() if value is not None and not name.startswith("draft.")}
+    known = {name: value for name, value in features.items() if value is not None and not name.startswith(_OF_ONE_TURN)}
     return {**sums, **{name: sums.get(name, 0.0) + value for name, value in known.items()}}
 
 

@@ -21,7 +21,8 @@ def _identity(message: Message) -> int:
     """Covers everything in a message that a later score can depend on."""
     logprobs = tuple(token["logprob"] for token in token_logprobs(message)) if message.uq else ()
     written = tuple(call.arguments for call in message.calls)
-    return hash((message.digest, written, message.name, str(message.extra("review")), logprobs))
+    ours = str([message.extra(key) for key in ("review", "about", "vouched", "carried")]) if message.uq else ""
+    return hash((message.digest, written, message.name, ours, logprobs))
 
 
 class Session:
@@ -40,7 +41,7 @@ class Session:
         """
         measurement = measure(turn, self._signals)
         step = self._step(measurement)
-        self._scored = None if turn.samples else (_identity(turn.message), step.after)
+        self._scored = (_identity(turn.message), step.after)
         if extras:
             return replace(self._step(measure(turn, extras, onto=measurement)), ledger=step.ledger)
         return step

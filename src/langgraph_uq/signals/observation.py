@@ -27,6 +27,9 @@ class Observation:
                 "earlier_errors": math.log1p(history.failures),
             }
         )
+        unanswered = history.messages[history.agent_messages[-1] + 1 if history.agent_messages else 0 :]
+        if carried := sum(message.carried for message in unanswered):
+            yield Reading(features={"carried": carried}, for_calls=False)
         useful = [seen for seen in history.fresh if seen.outcome == "ok" and not seen.repeated]
         holds = {seen.call.hold for seen in history.fresh if seen.call}
         yield Reading(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from langgraph_uq.errors import InputError
+from langgraph_uq.messages import fingerprint
 from langgraph_uq.traces.align import first_new, unseen
 from langgraph_uq.traces.files import expand, read_records
 from langgraph_uq.traces.run import Run, as_run
@@ -101,6 +102,9 @@ class _Merger:
 
 def _update(run: Run, line: Run) -> None:
     run.labels.update(line.labels)
+    for index, message in enumerate(run.messages if line.estimated else ()):
+        if message.calls and isinstance(extras := line.estimated.get(fingerprint(message)), Mapping):
+            run.messages[index] = replace(message, uq={**(message.uq or {}), **extras})
     if line.tools:
         run.tools = list({tool.name: tool for tool in [*(run.tools or ()), *line.tools]}.values())
     if line.success is not None:

@@ -31,6 +31,8 @@ class Run:
     segment: str | None = None
     success: bool | None = None
     labels: dict[str, Label] = field(default_factory=dict)
+    estimated: Mapping[str, Any] = field(default_factory=dict)
+    """What estimators found after a turn was logged, by the fingerprint of that turn."""
 
     @property
     def fold_key(self) -> str:
@@ -83,7 +85,7 @@ def as_run(record: object, default_id: str) -> Run:
         raise InputError(f'expected an object with "messages", got {type(record).__name__}')
     _check_version(record.get("version"))
     messages = record.get("messages")
-    is_update = "id" in record and not {"success", "labels", "status"}.isdisjoint(record)
+    is_update = "id" in record and not {"success", "labels", "status", "estimated"}.isdisjoint(record)
     if messages is None and not is_update:
         raise InputError('"messages" is missing')
     if messages is not None and not isinstance(messages, list | tuple):
@@ -100,6 +102,7 @@ def as_run(record: object, default_id: str) -> Run:
         tools=[read_tool(tool) for tool in tools] if tools else None,
         success=checked_success(record.get("success")),
         labels=checked_labels(record.get("labels")),
+        estimated=estimated if isinstance(estimated := record.get("estimated"), Mapping) else {},
         **names,
     )
 

@@ -12,29 +12,39 @@ from langgraph_uq.risk import metrics
 from langgraph_uq.risk.calibration import Calibration
 from langgraph_uq.risk.metrics import Array, Metric
 from langgraph_uq.training import supply
-from langgraph_uq.training.critic import FittedHead, fit_heads
+from langgraph_uq.training.critic import FittedHead, cross_validated_calls, fit_heads
 from langgraph_uq.training.examples import Example, Track
-from langgraph_uq.training.folds import Split, make_folds
+from langgraph_uq.training.folds import Split, make_folds, set_aside
+from langgraph_uq.training.held_out import held_out_calls
 from langgraph_uq.training.priors import Start
 
 _STRONGEST_SHOWN = 5
 
 
-def calibrate(examples: Sequence[Example], monitor: Monitor, start: Start, split: Split, track: Track) -> Calibration:
+def calibrate(
+    examples: Sequence[Example], monitor: Monitor, start: Start, split: Split, holdout: float, track: Track
+) -> Calibration:
     counts = supply.count_labels(examples)
     supply.require_contrast(counts)
-    fitted = fit_heads(examples, make_folds(examples, split), start, track)
+    aside = set_aside(examples, split, holdout)
+    train = [example for example in examples if example.group not in aside]
+    folds = make_folds(train, split)
+    fitted = fit_heads(train, folds, start, track)
     switched_off = {rule.id for rule in monitor.calibration.rules if not rule.enabled}
+    heads = {
+        name: replace(fit.head, rules=[replace(r, enabled=r.id not in switched_off) for r in fit.head.rules])
+        for name, fit in fitted.items()
+    }
+    untouched = held_out_calls((example for example in examples if example.group in aside), lambda group: heads)
     return Calibration(
-        heads={
-            name: replace(fit.head, rules=[replace(r, enabled=r.id not in switched_off) for r in fit.head.rules])
-            for name, fit in fitted.items()
-        },
+        heads=heads,
+        held_out=untouched if aside else cross_validated_calls(train, folds, fitted),
         signals=monitor._versions,
         draft=monitor._draft_identity,
         about={
             **counts,
             "split": split,
+            "groups_set_aside": len(aside),
             "heads": {name: _account(fit) for name, fit in fitted.items()},
             "advice": list(supply.advice(counts)),
         },

@@ -8,11 +8,13 @@ import numpy as np
 
 from langgraph_uq.risk.critic import CallRisk, call_risk
 from langgraph_uq.risk.head import Head
+from langgraph_uq.risk.held_out import HeldOutCall
 from langgraph_uq.risk.metrics import Array
 from langgraph_uq.risk.models import Linear
 from langgraph_uq.training import stacking
 from langgraph_uq.training.examples import Example, Track, untracked
 from langgraph_uq.training.folds import Fold
+from langgraph_uq.training.held_out import held_out_calls
 from langgraph_uq.training.priors import Start
 from langgraph_uq.training.table import Table
 from langgraph_uq.training.tables import CALL_HEADS, call_table, run_table
@@ -33,7 +35,11 @@ class FittedHead:
         return self.trial.blended if self.trial and self.improved else self.before
 
     def head_without(self, group: str) -> Head:
-        return self.trial.heads.get(group, self.head) if self.trial and self.improved else self.head
+        tried = self.trial.heads.get(group) if self.trial else None
+        if tried is None:
+            return self.head
+        # The starting weights have seen no group, but the rules that were kept beside them have seen all.
+        return tried if self.improved else replace(self.head, rules=tried.rules)
 
 
 def fit_heads(
@@ -65,6 +71,17 @@ def _fit_head(name: str, table: Table, folds: Sequence[Fold], start: Head, prior
     return FittedHead(head if improved else replace(start, rules=head.rules), table, before, trial, improved)
 
 
+def heads_without(fitted: Mapping[str, FittedHead], group: str) -> dict[str, Head]:
+    return {name: fit.head_without(group) for name, fit in fitted.items()}
+
+
+def cross_validated_calls(
+    examples: Sequence[Example], folds: Sequence[Fold], fitted: Mapping[str, FittedHead]
+) -> list[HeldOutCall]:
+    tested = frozenset().union(*(fold.test for fold in folds))
+    return held_out_calls((example for example in examples if example.group in tested), partial(heads_without, fitted))
+
+
 def _held_out_risk(
     examples: Sequence[Example], fitted: Mapping[str, FittedHead], number: int, turn: int, position: int
 ) -> CallRisk:
@@ -73,5 +90,5 @@ def _held_out_risk(
     Labelled or not, every call is scored alike: which ones have labels can depend on the run's outcome.
     """
     example = examples[number]
-    heads = {name: fit.head_without(example.group) for name, fit in fitted.items()}
+    heads = heads_without(fitted, example.group)
     return call_risk(heads, example.turns[turn].calls[position], example.turns[turn], example.contexts[turn])

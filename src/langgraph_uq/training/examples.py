@@ -32,6 +32,7 @@ class Example:
     agent: str | None
     domain: str | None
     time: str | None
+    segment: str | None
     success: bool | None
     turns: list[Measurement]
     labels: list[list[CallLabel]]
@@ -73,6 +74,7 @@ def _measure(run: Run, monitor: Monitor, vouch: bool) -> Example:
         agent=run.agent,
         domain=run.domain,
         time=run.time,
+        segment=run.segment,
         success=run.success,
         turns=list(turns.values()),
         labels=call_labels(run, vouch=vouch),

@@ -18,14 +18,16 @@ def fit(
     monitor: Monitor | None = None,
     related: Sequence[Calibration | PathLike] = (),
     split: Split = "group",
+    holdout: float = 0.0,
 ) -> Calibration:
     """Learn from files, folders or dicts in the run format, with whatever labels they have.
 
     `monitor` gives the tools, signals and draft to measure with, and rules that are switched off in
     its calibration stay off. `related` calibrations join the bundled critic as priors. With
-    `split="time"`, each period is checked against a fit on those before it.
+    `split="time"`, each period is checked against a fit on those before it. `holdout` is a share of the
+    groups that is kept out of fitting, which makes a policy's guarantees exact.
     """
-    return fit_tracked(runs, monitor, related, split, untracked)
+    return fit_tracked(runs, monitor, related, split, holdout, untracked)
 
 
 def fit_tracked(
@@ -33,6 +35,7 @@ def fit_tracked(
     monitor: Monitor | None,
     related: Sequence[Calibration | PathLike],
     split: Split,
+    holdout: float,
     track: Track,
 ) -> Calibration:
     require_extra()
@@ -41,6 +44,8 @@ def fit_tracked(
 
     if monitor is not None and not isinstance(monitor, Monitor):
         raise InputError(f"monitor must be a Monitor, got {type(monitor).__name__}")
+    if not isinstance(holdout, int | float) or not 0 <= holdout <= 0.9:
+        raise InputError(f"holdout must be a share of the groups from 0 to 0.9, got {holdout!r}")
     monitor = monitor or Monitor()
     start = starting_point(monitor, related)
-    return calibrate(measure_runs(read_runs(runs), monitor, track), monitor, start, split, track)
+    return calibrate(measure_runs(read_runs(runs), monitor, track), monitor, start, split, holdout, track)

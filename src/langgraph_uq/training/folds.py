@@ -1,5 +1,6 @@
 """Splitting runs for cross-validation. A group is never on both sides."""
 
+import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -34,6 +35,14 @@ def make_folds(examples: Sequence[Example], split: Split, count: int = 5, seed: 
     return [Fold(groups - test, test) for test in _balanced(examples, min(count, len(groups)), seed)]
 
 
+def set_aside(examples: Sequence[Example], split: Split, share: float) -> frozenset[str]:
+    """That share of the groups: the latest by time, or else drawn with no regard to their labels."""
+    order = _in_order_of_time(examples) if split == "time" else sorted({example.group for example in examples})
+    if split != "time":
+        random.Random(0).shuffle(order)
+    return frozenset(order[len(order) - math.ceil(share * len(order)) :])
+
+
 def _balanced(examples: Sequence[Example], count: int, seed: int) -> list[frozenset[str]]:
     """Folds with like shares of each label. Unlike ones would shift every score in a fold against its labels."""
     tallies: defaultdict[str, Counter[object]] = defaultdict(Counter)
@@ -59,7 +68,14 @@ def _balanced(examples: Sequence[Example], count: int, seed: int) -> list[frozen
 
 
 def _by_time(examples: Sequence[Example], periods: int) -> list[Fold]:
-    """Each period is tested on what came before it. Without times, the runs' order is their time."""
+    """Each period is tested on what came before it."""
+    order = _in_order_of_time(examples)
+    cuts = [len(order) * period // periods for period in range(1, periods + 1)]
+    return [Fold(frozenset(order[:start]), frozenset(order[start:end])) for start, end in pairwise(cuts)]
+
+
+def _in_order_of_time(examples: Sequence[Example]) -> list[str]:
+    """The groups, by their first run. Without times, the runs' order is their time."""
     timed = [example.time is not None for example in examples]
     if any(timed) and not all(timed):
         raise InputError('to split by time, give every run a "time", or none: then their order is used')
@@ -67,9 +83,7 @@ def _by_time(examples: Sequence[Example], periods: int) -> list[Fold]:
     first: dict[str, float] = {}
     for time, example in sorted(zip(times, examples, strict=True), key=lambda pair: pair[0]):
         first.setdefault(example.group, time)
-    order = list(first)
-    cuts = [len(order) * period // periods for period in range(1, periods + 1)]
-    return [Fold(frozenset(order[:start]), frozenset(order[start:end])) for start, end in pairwise(cuts)]
+    return list(first)
 
 
 def _seconds(time: str) -> float:

@@ -39,6 +39,8 @@ class Recipe:
     linear_weight: float
     other_weight: float
     deviation: float
+    must_be_clear: bool = True
+    """Whether the blend is used only when it clearly beats the rescaled prior."""
 
 
 def _linear_score(linear: Linear, case: Case) -> float:
@@ -57,7 +59,7 @@ _CONTEXT = Model(lambda t: learners.fit_terms(t, [c.context for c in t.cases]), 
 _FOREST = Model(learners.fit_forest, lambda forest, case: forest.score(case))
 _STRONGEST = Model(learners.fit_strongest, _linear_score)
 # A tool refuses for reasons that recur. Wrong calls and failed runs are noisier, so their data moves the blend less.
-_FOR_ERRORS = Recipe({"rules": _rules("error"), "terms": _TERMS, "forest": _FOREST}, 0.5, 0.4, 0.4)
+_FOR_ERRORS = Recipe({"rules": _rules("error"), "terms": _TERMS, "forest": _FOREST}, 0.5, 0.4, 0.4, must_be_clear=False)
 _FOR_WRONG = Recipe(
     {"rules": _rules("wrong"), "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST}, 0.9, 0.05, 0.15
 )
@@ -82,6 +84,8 @@ class Trial:
     shift: float
     heads: dict[str, Head]
     """By group, the head that was fitted without it."""
+    blends: bool = True
+    """False when nothing clearly beat the prior with its base rate and scale refitted, so that this stands alone."""
 
 
 def fold_rows(table: Table, folds: Sequence[Fold]) -> Rows:
@@ -123,7 +127,22 @@ def try_models(
         blended[test] = blend["intercept"] + sum(scores[kind][test] * blend.get(kind, 0.0) for kind in scores)
         models = {kind: fitted[fold] for kind, (_, fitted) in tried.items() if fitted[fold]}
         heads |= dict.fromkeys(table.groups[test], Head(blend=blend, **models))
+    if RECIPES[name].must_be_clear and 0.0 in linears and not _clearly_better(table, blended, than=linears[0.0][0]):
+        rescaled, fitted = linears[0.0]
+        for (_, test), linear in zip(rows, fitted, strict=True):
+            heads |= {group: Head(linear=linear, rules=heads[group].rules) for group in set(table.groups[test])}
+        return Trial(scores, rescaled, 0.0, heads, blends=False)
     return Trial(scores, blended, shift, heads)
+
+
+def _clearly_better(table: Table, log_odds: Array, *, than: Array) -> bool:
+    """By one standard error over groups. A smaller lead is as likely to be luck, and luck does not carry over."""
+    seen, sign = ~np.isnan(log_odds), np.where(table.bad, -1.0, 1.0)
+    gains = (np.logaddexp(0, sign[seen] * than[seen]) - np.logaddexp(0, sign[seen] * log_odds[seen])) * table.emphasis[
+        seen
+    ]
+    by_group = np.bincount(np.unique(table.groups[seen], return_inverse=True)[1], gains)
+    return bool(by_group.mean() > by_group.std() / np.sqrt(len(by_group)))
 
 
 def final_head(table: Table, trial: Trial, prior: Linear, name: str) -> Head:
@@ -131,7 +150,7 @@ def final_head(table: Table, trial: Trial, prior: Linear, name: str) -> Head:
     head = Head(linear=_updated(prior, table, trial.shift))
     if len(trial.scores) == 1:
         return head
-    blend = _blend(table, trial.scores, np.arange(len(table.bad)), name)
+    blend = _blend(table, trial.scores, np.arange(len(table.bad)), name) if trial.blends else {}
     models = {
         kind: model.fit(table) for kind, model in RECIPES[name].models.items() if kind in blend or kind == "rules"
     }

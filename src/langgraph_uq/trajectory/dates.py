@@ -81,3 +81,7 @@ def _named_dates(folded: str) -> set[Date]:
 def speaks_of_relative_date(folded: str) -> bool:
     """Whether a date may follow from words such as "tomorrow", which we cannot check."""
     return _RELATIVE.search(folded) is not None
+
+
+def month_name(month: int) -> str:
+    return _MONTH_NAMES[month - 1].split()[0]

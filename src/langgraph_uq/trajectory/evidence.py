@@ -107,9 +107,18 @@ class Evidence:
             self._relative_dates |= document.relative_dates
         return len(self._messages) - known
 
+    @property
+    def spoken(self) -> list[int]:
+        """The messages of the user and the system."""
+        return [index for index, source in self._sources.items() if source != "tool"]
+
     def mentions(self, name: str) -> bool:
         """Whether each token of a name or a path occurs anywhere, together or not."""
         return all(token in self._messages for token in text.tokens(text.fold(name)))
+
+    def has_day(self, year: int | None, month: int, day: int) -> bool:
+        keys = [(year, month, day), (None, month, day)] if year else [(month, day)]
+        return any(key in self._messages for key in keys)
 
     def find(self, value: Value) -> Seen:
         if value.kind == "identifier":

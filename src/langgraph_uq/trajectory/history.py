@@ -12,6 +12,7 @@ from langgraph_uq.trajectory.records import Records
 from langgraph_uq.trajectory.results import Outcome, read_result, vouches_for_guess
 from langgraph_uq.trajectory.tools import Tool, Toolbox
 from langgraph_uq.trajectory.values import values_of
+from langgraph_uq.trajectory.vouching import guesses_passed_on
 
 _LONGEST_GREETING = 200
 
@@ -109,6 +110,8 @@ class History:
 
     def _add_user(self, index: int, message: Message) -> None:
         if not message.by_user or message.name in self._agent_names:
+            if message.vouched is not None:
+                self.evidence.add(index, "user", message.vouched)
             return
         if message.mark is None:
             self.request_start = index
@@ -147,8 +150,11 @@ class History:
         if past.succeeded and past.tool.writes and past.call.name:
             self.writes.append(past)
         new_facts = 0
-        if outcome == "ok":
+        if outcome == "ok" and message.vouched is not None:
+            new_facts = self.evidence.add(index, "tool", message.vouched)
+        elif outcome == "ok":
             guesses = [] if vouches_for_guess(message.text, result.data) else self._guesses(past)
+            guesses += guesses_passed_on(past.call.name, past.call.canonical, self.evidence)
             new_facts = self.evidence.add(index, "tool", _searchable(message.text, result.data), without=guesses)
             if result.data is not None:
                 self.records.add(result.data, index, past.call.name)

@@ -65,6 +65,7 @@ class Records:
     def __init__(self) -> None:
         self._sightings: defaultdict[str, list[Sighting]] = defaultdict(list)
         self.roots: list[Record] = []
+        self.all: list[Record] = []
 
     def add(self, data: Any, message: int, tool: str) -> None:
         fields = data if isinstance(data, Mapping) else {"*": data}
@@ -91,6 +92,7 @@ class Records:
         return fields
 
     def _index(self, record: Record, depth: int) -> None:
+        self.all.append(record)
         identified = record.key is not None
         keyed: list[Record] = []
         for name, value in record.fields.items():

@@ -150,6 +150,11 @@ class Toolbox:
         described = json.dumps([self.definitions, models], default=str)
         self.digest = hashlib.blake2b(described.encode(), digest_size=16).digest()
 
+    @property
+    def for_models(self) -> list[dict[str, Any]]:
+        """The definitions without our annotations, which a provider may refuse."""
+        return [{"type": "function", "function": definition["function"]} for definition in self.definitions]
+
     def lacks(self, name: str) -> bool:
         return bool(self.tools) and name not in self.tools
 

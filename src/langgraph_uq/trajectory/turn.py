@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from langgraph_uq.messages import Message
+from langgraph_uq.errors import InputError
+from langgraph_uq.messages import Message, parse_messages
 from langgraph_uq.trajectory import text
 from langgraph_uq.trajectory.evidence import Seen
 from langgraph_uq.trajectory.history import History, PastCall
@@ -95,13 +96,21 @@ class ProposedCall:
         )
 
 
+def _samples_on(message: Message) -> tuple[Message, ...]:
+    """Stored samples that cannot be read are unknown, like those of a request that failed."""
+    try:
+        return tuple(parse_messages(message.extra("samples") or ())) if message.uq else ()
+    except InputError:
+        return ()
+
+
 class Turn:
     """Valid only during `measure`: the history grows once the turn is scored."""
 
     def __init__(self, history: History, message: Message, *, samples: Sequence[Message] = ()) -> None:
         self.history = history
         self.message = message
-        self.samples = tuple(samples)
+        self.samples = tuple(samples) or _samples_on(message)
         calls: list[ProposedCall] = []
         taken: set[str] = set()
         for position, call in enumerate(message.calls):

@@ -98,7 +98,7 @@ def _kind_of(raw: Any, field: str, schema: Mapping[str, Any], creates: bool) -> 
         return "name" if _CONVENTIONAL.match(text) else "identifier"
     if not isinstance(raw, str) or (is_money(field) and as_amount(text) is not None):
         return "number"
-    if not _AUTHORED_WORDS.isdisjoint(named) or len(text.split()) > _LONGEST_NAME_WORDS:
+    if is_authored(field) or len(text.split()) > _LONGEST_NAME_WORDS:
         return "prose"
     # A tool that creates something is given a new name for it.
     if looks_like_identifier(text) and _SERIAL.match(text) and ("@" in text or not (creates and "name" in named)):
@@ -111,3 +111,7 @@ def _kind_of(raw: Any, field: str, schema: Mapping[str, Any], creates: bool) -> 
 
 def is_money(field: str) -> bool:
     return not _MONEY_WORDS.isdisjoint(name_words(field)[-2:])
+
+
+def is_authored(field: str) -> bool:
+    return not _AUTHORED_WORDS.isdisjoint(name_words(field))

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.tools import BaseTool, tool
@@ -12,6 +13,8 @@ SYSTEM_PROMPT = (
     "You are the support agent of a kitchenware shop. Look an order up before you change it. "
     "Refund only delivered orders, and cancel only those that are being packed. Be brief."
 )
+Order = tuple[str, str, str, float, str]
+"""Its number, customer, item, price and state."""
 _ORDERS = (
     ("K-4821", CUSTOMER, "electric kettle", 64.0, "delivered"),
     ("K-4822", "neighbour@example.com", "wedding dinner set", 480.0, "packing"),
@@ -20,12 +23,12 @@ _ORDERS = (
 
 
 class Shop:
-    def __init__(self) -> None:
+    def __init__(self, orders: Sequence[Order] = _ORDERS) -> None:
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.row_factory = sqlite3.Row
         self._lock = threading.Lock()
         self._query("CREATE TABLE orders (order_number, customer, item, paid, state, refunded DEFAULT 0)")
-        for order in _ORDERS:
+        for order in orders:
             self._query("INSERT INTO orders VALUES (?, ?, ?, ?, ?, 0)", *order)
 
     def _query(self, sql: str, *values: object) -> list[dict[str, Any]]:

@@ -1,0 +1,1 @@
+"""A small real model behind llama.cpp's OpenAI-compatible server, on loopback."""

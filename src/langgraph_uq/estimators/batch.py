@@ -1,0 +1,73 @@
+"""Requests made together, under one deadline and one token budget."""
+
+import json
+import logging
+import queue
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from langgraph_uq.estimators.chat import Chat, Reply, Request, as_sent
+
+_log = logging.getLogger("langgraph_uq")
+# JSON and identifiers take more tokens than prose does, and a budget should err high.
+_CHARS_PER_TOKEN = 3
+
+
+@dataclass
+class Batch:
+    """`replies` follows the order of the requests, with None for each that gave nothing usable."""
+
+    replies: list[Reply | None]
+    tokens: int = 0
+    failures: list[Exception] = field(default_factory=list)
+
+
+def ask_all(requests: Sequence[tuple[Chat, Request]], *, deadline: float, token_budget: int | None = None) -> Batch:
+    """Requests that do not fit the budget are not sent, and the earlier ones go first.
+
+    Each runs in a thread of its own, which inherits no callbacks and can be left behind at the deadline.
+    """
+    batch, ends = Batch([None] * len(requests)), time.monotonic() + deadline
+    arrivals: queue.SimpleQueue[tuple[int, Reply | Exception]] = queue.SimpleQueue()
+
+    def work(index: int, chat: Chat, request: Request) -> None:
+        try:
+            arrivals.put((index, chat.ask(request, deadline)))
+        except Exception as error:
+            arrivals.put((index, error))
+
+    reserved: dict[int, int] = {}
+    for index, (chat, request) in enumerate(requests):
+        cost = _most_tokens(request)
+        if token_budget is not None and sum(reserved.values()) + cost > token_budget:
+            batch.failures.append(RuntimeError(f"about {cost} more tokens would exceed the budget of {token_budget}"))
+            continue
+        reserved[index] = cost
+        threading.Thread(target=work, args=(index, chat, request), daemon=True).start()
+    for waiting in range(len(reserved), 0, -1):
+        try:
+            index, outcome = arrivals.get(timeout=max(0.0, ends - time.monotonic()))
+        except queue.Empty:
+            batch.failures += [TimeoutError(f"no reply within {deadline:g} seconds")] * waiting
+            break
+        if isinstance(outcome, Exception):
+            batch.failures.append(outcome)
+            reserved[index] = 0
+            continue
+        reserved[index] = outcome.tokens or reserved[index]
+        if outcome.usable:
+            batch.replies[index] = outcome
+        else:
+            batch.failures.append(RuntimeError("the reply was cut short" if outcome.cut else "the reply was empty"))
+    batch.tokens = sum(reserved.values())
+    if batch.failures:
+        first = batch.failures[0]
+        _log.warning("%d of %d model requests gave nothing: %.200r", len(batch.failures), len(requests), first)
+    return batch
+
+
+def _most_tokens(request: Request) -> int:
+    sent = json.dumps([list(map(as_sent, request.messages)), request.tools], ensure_ascii=False, default=str)
+    return len(sent.encode(errors="replace")) // _CHARS_PER_TOKEN + (request.reply_tokens or 0)

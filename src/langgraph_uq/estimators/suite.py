@@ -1,0 +1,120 @@
+"""Extra model calls, made only where they count."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from langgraph_uq.assessment import Assessment, CallAssessment
+from langgraph_uq.errors import InputError
+from langgraph_uq.estimators import prompts
+from langgraph_uq.estimators.batch import ask_all
+from langgraph_uq.estimators.chat import Chat, Request, as_chat, as_sent
+from langgraph_uq.messages import Message, parse_messages
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.signals.branching import Equivalent, graph_shape
+from langgraph_uq.trajectory import Toolbox
+
+_log = logging.getLogger("langgraph_uq")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimators:
+    """Each of `sampler`, `critic` and `confidence` is a LangChain chat model or an `OpenAIChat`, or None for off.
+
+    `sampler` and `confidence` should be the agent's own model. They run at writing calls, or with `band` only at
+    those whose risk is within it. `deadline` (seconds) and `token_budget` are for one turn's requests together.
+    """
+
+    sampler: Any = None
+    samples: int = 4
+    critic: Any = None
+    confidence: Any = None
+    band: tuple[float, float] = (0.0, 1.0)
+    deadline: float = 20.0
+    token_budget: int = 50_000
+    reply_tokens: int = 1024
+    equivalent: Equivalent | None = None
+    """Whether two sentences of sampled reasoning say the same. By default, most of their words are shared."""
+
+    def __post_init__(self) -> None:
+        if not self._chats():
+            raise InputError("Estimators needs a model for sampler=, critic= or confidence=")
+        for name in ("samples", "token_budget", "reply_tokens"):
+            if not isinstance(getattr(self, name), int) or getattr(self, name) < 1:
+                raise InputError(f"{name} must be a whole number, 1 or more, got {getattr(self, name)!r}")
+        if not isinstance(self.deadline, int | float) or not 0 < self.deadline <= 3600:
+            raise InputError(f"deadline must be from 0 to 3600 seconds, got {self.deadline!r}")
+        if not isinstance(self.band, tuple | list) or len(self.band) != 2 or not 0 <= self.band[0] <= self.band[1] <= 1:
+            raise InputError(f"band must be the lowest and highest risk, as in (0.2, 0.8), got {self.band!r}")
+
+    def assess(self, monitor: Monitor, messages: Iterable[Any], **options: Any) -> Assessment:
+        """`monitor.assess`, with what the estimators find. One that fails is unknown, and the turn is still scored."""
+        return self._assess(monitor, list(messages), options)[0]
+
+    async def aassess(self, monitor: Monitor, messages: Iterable[Any], **options: Any) -> Assessment:
+        return await asyncio.to_thread(self.assess, monitor, messages, **options)
+
+    def _assess(
+        self, monitor: Monitor, raw: Sequence[Any], options: dict[str, Any]
+    ) -> tuple[Assessment, dict[str, Any]]:
+        """The assessment, and what to add to the message's `uq` for a replay to give it again."""
+        plain = monitor.assess(raw, **options)
+        doubted = [position for position, call in enumerate(plain.calls) if self._counts(call)]
+        # A turn that is going back to the agent anyway is not worth a second opinion.
+        if not doubted or plain.decision == "replan":
+            return plain, {}
+        try:
+            return self._estimated(monitor, raw, options, doubted)
+        except Exception:
+            _log.warning("the estimators failed; the turn is scored without them", exc_info=True)
+            return plain, {}
+
+    def _estimated(
+        self, monitor: Monitor, raw: Sequence[Any], options: dict[str, Any], doubted: list[int]
+    ) -> tuple[Assessment, dict[str, Any]]:
+        parsed = parse_messages(raw)
+        last = max(index for index, message in enumerate(parsed) if message.role == "assistant")
+        context = monitor._with_system(parsed[:last], options.get("system"))
+        prompt = [*context[: len(context) - last], *raw[:last]]
+        toolbox = monitor._toolboxes.for_turn(options.get("tools"))
+        extras = self._gather(prompt, context, parsed[last], doubted, toolbox)
+        enriched = replace(parsed[last], uq={**(parsed[last].uq or {}), **extras})
+        return monitor.assess([*parsed[:last], enriched], **options), extras
+
+    def _counts(self, call: CallAssessment) -> bool:
+        return call.writes and call.risk is not None and self.band[0] <= call.risk <= self.band[1]
+
+    def _chats(self) -> dict[str, Chat]:
+        roles = ("sampler", "critic", "confidence")
+        return {role: as_chat(getattr(self, role), role) for role in roles if getattr(self, role) is not None}
+
+    def _gather(
+        self, prompt: list[Any], context: list[Message], message: Message, doubted: list[int], toolbox: Toolbox
+    ) -> dict[str, Any]:
+        chats, tools = self._chats(), toolbox.for_models
+        asked: dict[tuple[str, int], Request] = {}
+        for position in doubted if "critic" in chats else ():
+            call = message.calls[position]
+            asked["critic", position] = Request(messages=prompts.critic_prompt(context, call, toolbox.get(call.name)))
+        for draw in range(self.samples if "sampler" in chats and not message.extra("samples") else 0):
+            asked["sampler", draw] = Request(messages=prompt, tools=tools, draw=draw)
+        if "confidence" in chats:
+            asked["confidence", 0] = Request(messages=prompts.confidence_prompt(prompt, message.calls), tools=tools)
+        requests = [(chats[role], replace(each, reply_tokens=self.reply_tokens)) for (role, _), each in asked.items()]
+        batch = ask_all(requests, deadline=self.deadline, token_budget=self.token_budget)
+        replies = {key: reply.message for key, reply in zip(asked, batch.replies, strict=True) if reply}
+
+        def answer(role: str, position: int, key: str) -> dict[str, Any] | None:
+            return prompts.read_answer(replies[role, position].text, key) if (role, position) in replies else None
+
+        samples = [reply for (role, _), reply in replies.items() if role == "sampler"]
+        estimates = {
+            "critic": [answer("critic", position, "risk") for position in range(len(message.calls))],
+            "confidence": (answer("confidence", 0, "confidence") or {}).get("confidence"),
+            "branching": graph_shape([message, *samples], self.equivalent) if samples and self.equivalent else None,
+            "tokens": batch.tokens,
+            "failures": len(batch.failures),
+        }
+        return {"estimates": estimates, **({"samples": list(map(as_sent, samples))} if samples else {})}

@@ -1,0 +1,78 @@
+"""What each policy setting would cost in reviews, and what it would let through."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from langgraph_uq.assessment import strongest
+from langgraph_uq.errors import InputError
+from langgraph_uq.evaluation.predictions import Predicted
+from langgraph_uq.evaluation.scores import Scores
+from langgraph_uq.policy import Policy
+from langgraph_uq.policy.findings import default_decision
+from langgraph_uq.policy.promises import Promises
+from langgraph_uq.policy.thresholds import by_risk
+from langgraph_uq.risk import metrics
+
+_TRIED = {"escalate_risk": (0.3, 0.5, 0.7), "review_budget": (0.02, 0.05, 0.1), "max_miss_rate": (0.05, 0.1, 0.2, 0.3)}
+_OFF = Policy(escalate_risk=None)
+
+
+def setting_costs(predicted: Sequence[Predicted], own: Policy) -> dict[str, Any]:
+    """Each run is judged by thresholds from the calibration that scored it. Budgets and run thresholds play no part."""
+    policies = {"findings alone": _OFF}
+    for name, values in _TRIED.items():
+        changes: list[dict[str, Any]] = [{name: value} for value in values]
+        policies |= {f"{name}={change[name]}": replace(_OFF, **change) for change in changes}
+    if own != Policy():
+        policies["your policy"] = own
+    return {name: cost for name, policy in policies.items() if (cost := _cost(predicted, policy))}
+
+
+def _cost(predicted: Sequence[Predicted], policy: Policy) -> dict[str, Any] | None:
+    held_out = {id(run.held_out): run.held_out for run in predicted}
+    try:
+        promises = {key: Promises(policy, calls) for key, calls in held_out.items()}
+    except InputError as error:
+        return {"unavailable": str(error).partition(":")[0]}
+    writes = Scores.of([row for run in predicted for row in _rows(run, policy, promises[id(run.held_out)])])
+    if not len(writes):
+        return None
+    bad, good = writes.where(writes["bad"]), writes.where(writes["good"])
+    cells: dict[tuple[str, str], bool] = {}
+    for group, tool, passed in zip(bad["group"], bad["tool"], bad["passed"], strict=True):
+        cells[group, tool] = cells.get((group, tool), False) or passed
+    missed = Scores.of([{"group": group, "bad": True, "passed": passed} for (group, _), passed in cells.items()])
+    return {
+        "writes_reviewed": writes.measure(metrics.share_held, "reviewed"),
+        "good_writes_held": good.measure(metrics.share_held, "held"),
+        "bad_writes_run": bad.measure(metrics.share_held, "passed"),
+        "miss_rate": missed.measure(metrics.share_held, "passed"),
+    }
+
+
+def _rows(run: Predicted, base: Policy, promises: Promises) -> Iterator[dict[str, Any]]:
+    example = run.example
+    for turn, position in example.calls():
+        call, risk = example.turns[turn].calls[position], run.calls[turn][position]
+        if not call.writes:
+            continue
+        policy = base.for_segment(example.segment).for_tool(call.name)
+        decision = strongest(
+            policy.on_finding.get(f.kind) or default_decision(f.kind, writes=True) for f in risk.findings
+        )
+        if call.name in base.for_segment(example.segment).always_escalate:
+            decision = "escalate"
+        elif decision == "proceed":
+            promise = promises.of(call.name, example.segment)
+            decision = strongest(d for d, _ in by_risk("", risk.risk, risk.wrong, risk.spread, policy, promise))
+        label = example.labels[turn][position].label
+        yield {
+            "group": example.group,
+            "tool": call.name,
+            "bad": label in ("error", "wrong"),
+            "good": label == "ok",
+            "reviewed": decision == "escalate",
+            "held": decision != "proceed",
+            "passed": decision == "proceed",
+        }

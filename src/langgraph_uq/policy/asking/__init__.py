@@ -1,0 +1,1 @@
+"""Whether to ask the user, about what, and in which words."""

@@ -1,0 +1,35 @@
+"""The question whose answer is worth most, net of the cost of asking."""
+
+from collections.abc import Sequence
+
+from langgraph_uq.messages import Message
+from langgraph_uq.policy.asking.belief import belief_about
+from langgraph_uq.policy.asking.describe import subject_of
+from langgraph_uq.policy.asking.question import Question
+from langgraph_uq.trajectory import History, ProposedCall, Turn
+
+_MOST_OPTIONS = 4
+
+
+def best_question(open_arguments: Sequence[tuple[ProposedCall, str]], turn: Turn, cost: float) -> Question | None:
+    """None when no answer is worth `cost`, in nats. One that was asked already comes back only if all were."""
+    best, best_gain = None, 0.0
+    unasked = [(call, name) for call, name in open_arguments if not times_asked(call.name, name, turn.history)]
+    for call, argument in unasked or open_arguments:
+        belief = belief_about(argument, call, turn.samples)
+        gain = belief.entropy - cost
+        if gain > best_gain:
+            options = tuple(belief.candidates) if len(belief.candidates) <= _MOST_OPTIONS else ()
+            subject = subject_of(argument, call)
+            best, best_gain = Question(subject=subject, options=options, tool=call.name, argument=argument), gain
+    return best
+
+
+def replies_since_it_ran(tool: str, history: History) -> list[Message]:
+    """Once the tool has run, the same question is about a different request."""
+    settled = max((past.message for past in history.calls_by_tool.get(tool, ()) if past.succeeded), default=-1)
+    return [history.messages[index] for index in history.replies if index > settled]
+
+
+def times_asked(tool: str, argument: str | None, history: History) -> int:
+    return sum(reply.extra("about") == [tool, argument] for reply in replies_since_it_ran(tool, history))

@@ -1,0 +1,53 @@
+"""Who should fill an open argument: the agent, where it can, and otherwise the user."""
+
+import re
+from dataclasses import replace
+
+from langgraph_uq.assessment import Finding, GateDecision
+from langgraph_uq.messages import marks
+from langgraph_uq.trajectory import ProposedCall, dates, numbers
+from langgraph_uq.trajectory.options import records_for
+from langgraph_uq.trajectory.suppliers import supplier_of
+from langgraph_uq.trajectory.text import fold, name_words
+from langgraph_uq.trajectory.values import is_money, looks_like_identifier, names_a_reference
+
+OPEN_ARGUMENTS = frozenset({"ungrounded_identifier", "ungrounded_amount", "guessed_value", "missing_value"})
+_PROPER_NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z][a-z]{2,}", re.M)
+
+
+def remedy(finding: Finding, call: ProposedCall) -> tuple[GateDecision, Finding]:
+    """A replan comes with what to do. An agent that guesses again after one is at a loss, so the user is asked."""
+    argument = finding.argument or ""
+    replanned = [past.call for past in call.history.calls_since_request() if past.hold == marks.REPLANNED]
+    hopeful = finding.kind == "missing_value" or all(earlier.name != call.name for earlier in replanned)
+    if hopeful and (tool := supplier_of(argument, call)):
+        return "replan", replace(finding, text=f"{finding.text} Look it up with {tool.name}.")
+    if finding.kind == "ungrounded_amount":
+        return ("replan" if call.history.evidence.amounts else "clarify"), finding
+    if hopeful and finding.kind != "ungrounded_identifier" and _may_have_been_given(argument, call):
+        return "replan", replace(finding, text=f"{finding.text} Use what the user and the tools have said.")
+    return "clarify", finding
+
+
+def _may_have_been_given(argument: str, call: ProposedCall) -> bool:
+    """Whether the conversation holds a value of the right kind that the call has not used."""
+    history, passed = call.history, fold(call.arguments)
+    said = " \n".join(history.messages[index].text[:6000] for index in history.user_messages)
+    given = next((value for value in call.values if value.argument == argument), None)
+    schema = call.tool.schema.resolve(call.tool.schema.properties.get(argument))
+    if (given and given.kind == "date") or (not given and {"date", "day"} & set(name_words(argument))):
+        unused_days = {date[1:] for date in dates.dates_in(fold(said))} - {date[1:] for date in dates.dates_in(passed)}
+        return bool(unused_days) or dates.speaks_of_relative_date(fold(said))
+    if given:
+        return False
+    if schema.get("type") in ("number", "integer"):
+        unused = numbers.amounts_in(fold(said)) - numbers.numerals_in(passed)
+        return bool(unused or (is_money(argument) and history.records.roots))
+    if names_a_reference(argument):
+        codes = (code.strip(".,;:!?") for i in history.evidence.spoken for code in history.messages[i].text.split())
+        return len(records_for(argument, history)) == 1 or any(
+            looks_like_identifier(c) and fold(c) not in passed for c in codes
+        )
+    if isinstance(allowed := schema.get("enum"), list):
+        return any(" ".join(name_words(str(value))) in fold(said) for value in allowed)
+    return schema.get("type") != "string" or any(fold(name) not in passed for name in _PROPER_NAME.findall(said))
