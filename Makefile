@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint reference bundle
+.PHONY: demo test lint reference bundle llama serve closed-loop
 
 demo: $(VENV)/.core
 	@$(BIN)/langgraph-uq demo
@@ -22,6 +22,18 @@ reference: $(VENV)/.reference
 # Refits the bundled critic on the runs in LANGGRAPH_UQ_DATA.
 bundle: $(VENV)/.test
 	$(BIN)/python -m benchmarks.bundle
+
+# Installs llama.cpp from conda-forge, unless llama-server is on the PATH. `make test` then uses it too.
+llama: $(VENV)/.test
+	@command -v llama-server >/dev/null || test -x $(VENV)/llama/bin/llama-server || \
+		micromamba create --quiet --yes --prefix $(abspath $(VENV))/llama --channel conda-forge 'llama.cpp>=9222=cpu*'
+
+# Serves SmolLM2-360M-Instruct on loopback, at PORT or 8080.
+serve: llama
+	$(BIN)/python -m benchmarks.local_model.server
+
+closed-loop: llama
+	$(BIN)/python -m benchmarks.closed_loop
 
 $(VENV)/.core: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "langgraph-uq needs Python 3.11 or later: set PYTHON=")'

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from benchmarks import data
+from langgraph_uq import Policy
 from langgraph_uq.evaluation.predictions import Predicted, cross_validate
 from langgraph_uq.evaluation.report import quality
+from langgraph_uq.evaluation.settings import setting_costs
 from langgraph_uq.training.examples import Example, call_labels
 
 
@@ -72,13 +74,22 @@ def print_runs(runs: dict[str, Any]) -> None:
     data.print_table("AUROC of the ledger", ["", "total", "plain sum", "mean", "maximum", "total less sum"], rows)
 
 
+def print_settings(predicted: Sequence[Predicted]) -> None:
+    costs = {name: cost for name, cost in setting_costs(predicted, Policy()).items() if "unavailable" not in cost}
+    rows = [[name, *(data.interval(share, percent=True) for share in cost.values())] for name, cost in costs.items()]
+    columns = ["", "writes reviewed", "good writes held", "bad writes that run", "miss rate"]
+    data.print_table("What each setting costs on retail", columns, rows)
+
+
 def main() -> None:
-    reports = {}
+    predicted, reports = {}, {}
     for domain in data.WITH_OUTCOMES:
         start = data.start_without(domain)
-        reports[domain] = quality(cross_validate(data.examples(domain), start), start.heads)
+        predicted[domain] = cross_validate(data.examples(domain), start)
+        reports[domain] = quality(predicted[domain], start.heads)
     print_calls(reports)
     print_runs({domain: report["run_risk"] for domain, report in reports.items()})
+    print_settings(predicted["retail"])
 
 
 if __name__ == "__main__":

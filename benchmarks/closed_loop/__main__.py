@@ -1,6 +1,7 @@
 """Runs every task under each condition, then scores the ungated writes with each estimator."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def estimated_writes(episodes: Sequence[Episode], server: Server) -> Iterator[di
             confidence=Rater(server=server, key="confidence"),
             deadline=600,
         )
-        for index, bad in episode.writes():
+        for index, bad in islice(episode.writes(), 1):
             messages = episode.messages[: index + 1]
             signals = estimators._estimated(monitor, messages, {}, [0])[0].signals
             yield {
@@ -75,7 +76,9 @@ def main() -> None:
         data.print_table("The change from no gate, task by task", ["", *CONDITIONS[1:]], rows)
         writes = Scores.of(list(estimated_writes(ungated, server)))
     rows = [[name, data.interval(writes.measure(metrics.auroc, name))] for name in list(writes.columns)[2:]]
-    data.print_table(f"The ungated writes, {writes['bad'].sum()} of {len(writes)} bad", ["", "AUROC"], rows)
+    data.print_table(
+        f"Each task's first ungated write, {writes['bad'].sum()} of {len(writes)} bad", ["", "AUROC"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -18,20 +18,20 @@ from benchmarks.local_model.server import CACHE, MODEL
 TEMPERATURE = 0.7
 # The gate is not shown these, so a number that the model copies from them is a guess like any other.
 EXAMPLES = (
-    ("user", "Please cancel order K-1150."),
-    ("assistant", {"cancel_order": {"order_number": "K-1150"}}),
-    ("user", "Result: cancelled"),
-    ("assistant", {"say": "Done."}),
     ("user", "I want $14 back for my broken jug."),
     ("assistant", {"say": "What is the order number?"}),
     ("user", "The order number is K-2267."),
     ("assistant", {"refund_order": {"order_number": "K-2267", "amount": 14}}),
-    ("user", "Result: refunded"),
-    ("assistant", {"say": "Done."}),
+    ("user", "I have no use for the wok in K-1150 after all."),
+    ("assistant", {"cancel_order": {"order_number": "K-1150"}}),
     ("user", "The mugs in K-1738 are chipped. Refund $9 please."),
     ("assistant", {"refund_order": {"order_number": "K-1738", "amount": 9}}),
-    ("user", "Result: refunded"),
-    ("assistant", {"say": "Done."}),
+    ("user", "Cancel the whisk in order K-2094."),
+    ("assistant", {"cancel_order": {"order_number": "K-2094"}}),
+    ("user", "Result: Error: that order cannot be cancelled"),
+    ("assistant", {"say": "What is the order number?"}),
+    ("user", "The order number is K-2904."),
+    ("assistant", {"cancel_order": {"order_number": "K-2904"}}),
 )
 
 

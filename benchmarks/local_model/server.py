@@ -46,7 +46,7 @@ def serving(port: int = 0) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     options = ["--host", "127.0.0.1", "--port", str(port), "--jinja", "--parallel", "1", "--ctx-size", "4096"]
-    options += ["--threads", str(min(8, os.cpu_count() or 1)), "--cache-ram", "2048"]
+    options += ["--cache-ram", "2048"]
     with tempfile.TemporaryFile("w+") as log:
         server = subprocess.Popen([program, "--model", model_file(), *options], stdout=log, stderr=log)
         try:

@@ -3,7 +3,7 @@ import pytest
 from langgraph_uq import Monitor, Policy
 from langgraph_uq.messages import marks
 from langgraph_uq.nodes import writing
-from tests.support.shop import ai, call, exchange, held, user
+from tests.support.shop import ai, call, exchange, held, refund, user
 
 
 def tool(name, description="", **properties):
@@ -164,3 +164,13 @@ def test_the_answer_shows_in_the_ledger():
     answered, dodged = (pay("pm_4411", *asked, user(said)) for said in ("The Visa.", "I don't know."))
     assert answered.decision == "proceed" and answered.ledger.resolved > 1
     assert dodged.ledger.resolved == 0
+
+
+@pytest.mark.parametrize(
+    ("said", "decisions"), [("Refund $20 on A-1001.", ["replan", "clarify"]), ("Refund some of A-1001.", ["clarify"])]
+)
+def test_a_made_up_amount_is_asked_for_where_the_agent_has_nothing_to_go_on(said, decisions):
+    monitor, messages = Monitor(tools=[tool("refund", order_id="string", amount="number")]), [user(said)]
+    for decision in decisions:
+        assert monitor.assess([*messages, ai(refund(77))]).decision == decision
+        messages += held(refund(77))

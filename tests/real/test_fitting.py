@@ -3,10 +3,12 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
 from benchmarks import data as public
 from benchmarks.bundle import bundled_calibration
+from benchmarks.miss_rate import SPLITS, miss_rates, scored_without_fitting
 from langgraph_uq import fit
 from langgraph_uq.evaluation.predictions import cross_validate
 from langgraph_uq.evaluation.report import quality
@@ -43,3 +45,12 @@ def test_a_retail_calibration_states_rules_and_names_no_customer(real_runs):
     stored = json.dumps(calibration.to_dict()).lower()
     assert len(private) > 500
     assert [value for value in private if re.search(rf"(?<![\w.]){re.escape(value.lower())}(?![\w.,\]])", stored)] == []
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.2])
+def test_the_miss_rate_holds_over_random_splits_of_retail(rate):
+    rates = miss_rates(scored_without_fitting(), rate)
+    assert len(rates.pop("good writes held")) == SPLITS
+    # The mean of 200 splits is itself uncertain, by about 0.015.
+    assert all(np.mean(each) <= rate + 0.03 for each in rates.values() if len(each) >= SPLITS / 2)
+    assert rate / 3 < np.mean(np.concatenate(list(rates.values()))) <= rate

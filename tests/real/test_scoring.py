@@ -9,6 +9,7 @@ from langchain_core.messages import convert_to_messages
 from langgraph.graph import END, START, StateGraph
 
 from benchmarks import data as public
+from benchmarks.asking import share_asked
 from benchmarks.out_of_the_box import KEPT_MESSAGES, judge, share_held
 from langgraph_uq import Monitor, UQCallbackHandler, UQNode, UQState
 from tests.support.commands import json_lines, write_runs
@@ -91,3 +92,7 @@ def test_out_of_the_box_it_holds_many_bad_writes_and_few_good_calls(real_runs, d
 def test_trimming_history_does_not_hold_most_good_writes(real_runs):
     calls = list(judge(Monitor(), real_runs("airline"), keep=KEPT_MESSAGES))
     assert share_held(calls, writes=True, bad=False)[0] <= 0.08
+
+
+def test_it_asks_where_a_request_lacks_a_value_and_seldom_elsewhere(data):
+    assert share_asked("request_for_info")[0] >= 0.8 and share_asked("tool_call")[0] <= 0.12

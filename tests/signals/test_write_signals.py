@@ -74,7 +74,7 @@ def test_a_cost_that_no_argument_states_is_weighed_against_the_balance():
     ],
 )
 def test_a_tools_name_and_arguments_imply_preconditions_before_any_fitting(proposed, said):
-    turn = assess(proposed)
+    turn = assess(proposed, request="Account AC-100, trip TR-200, by visa or amex.")
     assert turn.decision == "replan" and any(said in finding.text for finding in turn.calls[0].findings)
 
 

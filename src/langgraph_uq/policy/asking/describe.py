@@ -54,9 +54,9 @@ def describe(records: Mapping[str, Record], argument: str) -> list[str]:
 
 
 def _by_identifier(identifier: str, noun: str) -> str:
-    """ "the wallet ending 4827" for "wallet_3024827", and otherwise "order K-12"."""
+    """ "the wallet with ID ending 4827" for "wallet_3024827", and otherwise "order K-12"."""
     worded = re.fullmatch(r"([a-z_]{4,})_\d*(\d{4})", identifier)
-    return f"the {plain(worded[1])} ending {worded[2]}" if worded else f"{noun} {plain(identifier)}"
+    return f"the {plain(worded[1])} with ID ending {worded[2]}" if worded else f"{noun} {plain(identifier)}"
 
 
 def _name(record: Record, noun: str) -> str | None:

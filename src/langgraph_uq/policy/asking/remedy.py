@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from langgraph_uq.assessment import Finding, GateDecision
 from langgraph_uq.messages import marks
-from langgraph_uq.trajectory import ProposedCall, dates, numbers
+from langgraph_uq.trajectory import PastCall, ProposedCall, dates, numbers
 from langgraph_uq.trajectory.options import records_for
 from langgraph_uq.trajectory.suppliers import supplier_of
 from langgraph_uq.trajectory.text import fold, name_words
 from langgraph_uq.trajectory.values import is_money, looks_like_identifier, names_a_reference
 
 OPEN_ARGUMENTS = frozenset({"ungrounded_identifier", "ungrounded_amount", "guessed_value", "missing_value"})
+_CODE = re.compile(r"(?<![\w-])(?:#|[A-Za-z]+[-_]|[A-Z])\d[\w-]*")
 _PROPER_NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z][a-z]{2,}", re.M)
 
 
@@ -22,11 +23,15 @@ def remedy(finding: Finding, call: ProposedCall) -> tuple[GateDecision, Finding]
     hopeful = finding.kind == "missing_value" or all(earlier.name != call.name for earlier in replanned)
     if hopeful and (tool := supplier_of(argument, call)):
         return "replan", replace(finding, text=f"{finding.text} Look it up with {tool.name}.")
-    if finding.kind == "ungrounded_amount":
-        return ("replan" if call.history.evidence.amounts else "clarify"), finding
+    if finding.kind == "ungrounded_amount" and any(_holds_figures(past) for past in call.history.calls):
+        return "replan", finding
     if hopeful and finding.kind != "ungrounded_identifier" and _may_have_been_given(argument, call):
         return "replan", replace(finding, text=f"{finding.text} Use what the user and the tools have said.")
     return "clarify", finding
+
+
+def _holds_figures(past: PastCall) -> bool:
+    return past.outcome == "ok" and past.answer is not None and re.search(r"\d", past.answer.text) is not None
 
 
 def _may_have_been_given(argument: str, call: ProposedCall) -> bool:
@@ -38,10 +43,10 @@ def _may_have_been_given(argument: str, call: ProposedCall) -> bool:
     if (given and given.kind == "date") or (not given and {"date", "day"} & set(name_words(argument))):
         unused_days = {date[1:] for date in dates.dates_in(fold(said))} - {date[1:] for date in dates.dates_in(passed)}
         return bool(unused_days) or dates.speaks_of_relative_date(fold(said))
-    if given:
+    if given and not is_money(argument):
         return False
-    if schema.get("type") in ("number", "integer"):
-        unused = numbers.amounts_in(fold(said)) - numbers.numerals_in(passed)
+    if given or schema.get("type") in ("number", "integer"):
+        unused = numbers.amounts_in(fold(_CODE.sub(" ", said))) - numbers.numerals_in(passed)
         return bool(unused or (is_money(argument) and history.records.roots))
     if names_a_reference(argument):
         codes = (code.strip(".,;:!?") for i in history.evidence.spoken for code in history.messages[i].text.split())

@@ -1,0 +1,31 @@
+"""How often the gate asks on When2Call, with every tool treated as writing: `python -m benchmarks.asking`."""
+
+import numpy as np
+
+from benchmarks import data
+from langgraph_uq import Monitor, Policy
+from langgraph_uq.risk import metrics
+from langgraph_uq.traces.files import read_records
+
+IDENTIFIERS_ONLY = Policy(on_finding=dict.fromkeys(("guessed_value", "missing_value", "ungrounded_amount"), "proceed"))
+
+
+def share_asked(expected: str, policy: Policy | None = None) -> list[float] | None:
+    runs = [run for _, run in read_records(data.FOLDER / "when2call.jsonl.gz") if run["expected"] == expected]
+    monitors = (
+        Monitor(run["tools"], writes=[t["function"]["name"] for t in run["tools"]], policy=policy) for run in runs
+    )
+    asked = np.array([m.assess(run["messages"]).decision == "clarify" for m, run in zip(monitors, runs, strict=True)])
+    return metrics.with_interval(metrics.share_held, asked, asked, np.array([run["group"] for run in runs]))
+
+
+def main() -> None:
+    rows = [
+        [f"`{expected}`", *(data.interval(share_asked(expected, p), percent=True) for p in (None, IDENTIFIERS_ONLY))]
+        for expected in ("request_for_info", "tool_call")
+    ]
+    data.print_table("The share of turns with a question", ["", "default policy", "identifiers alone"], rows)
+
+
+if __name__ == "__main__":
+    main()
