@@ -57,6 +57,7 @@ def test_logged_samples_and_reasons_are_redacted(build, tmp_path):
     build([ai(refund())], estimators=estimators)[0].invoke({"messages": [user()]}, {**CONFIG, "callbacks": [handler]})
     logged = (tmp_path / "log.jsonl").read_text()
     assert "For [order]." in logged and "A-1001" not in logged
+    assert json_lines("score", tmp_path / "log.jsonl")[0]["turns"][0]["signals"]["samples.agreement"] == 1
 
 
 def test_a_model_words_the_question_once_and_it_still_counts_as_asked(build):
@@ -120,3 +121,7 @@ def test_best_of_n_shows_one_reply_and_hands_its_samples_to_the_gate():
 def test_best_of_n_raises_when_every_request_fails():
     with pytest.raises(RuntimeError, match="down"):
         best_of(RuntimeError("down"), RuntimeError("down"))
+
+
+def test_best_of_n_lets_a_model_say_nothing():
+    assert [message.text for message in best_of(ai(text=""), ai(text=""))[1]] == [""]

@@ -70,6 +70,12 @@ def test_a_review_budget_takes_the_place_of_the_fixed_threshold():
     assert (low.decision, high.decision) == ("escalate", "proceed")
 
 
+def test_a_tools_own_threshold_stands_beside_a_review_budget():
+    settings = {"review_budget": 0.1, "per_tool": {"refund": {"escalate_risk": 0.01}}}
+    known = seen("cancel_order", 0.9, "ok")
+    assert [assess(c, known, **settings).decision for c in (refund(), cancel())] == ["escalate", "proceed"]
+
+
 def test_utilities_decide_and_the_floor_reflects_what_was_seen():
     bold = {"utilities": UTILITIES, "floor_miss_rate": 0.3}
     kept, broken = (assess(refund(), seen("refund", 0.01, label), **bold) for label in ("ok", "wrong"))

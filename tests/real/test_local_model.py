@@ -12,7 +12,7 @@ from benchmarks.closed_loop.episode import play
 from benchmarks.closed_loop.model import Server
 from benchmarks.closed_loop.tasks import make_task
 from benchmarks.local_model.server import MODEL, find_server, serving
-from langgraph_uq.estimators.chat import as_sent
+from langgraph_uq.messages import as_sent
 from tests.support.shop import ai, cancel, exchange, make_tools, user
 
 pytestmark = pytest.mark.xdist_group("server")

@@ -10,7 +10,7 @@ from langgraph_uq.assessment import Assessment
 from langgraph_uq.callbacks.redaction import Redact, redact_extras, redact_message
 from langgraph_uq.callbacks.threads import Conversation, Thread, Threads, threads_of_log
 from langgraph_uq.callbacks.usage import TokenUsage
-from langgraph_uq.messages import Message, parse_message, parse_messages, to_chat
+from langgraph_uq.messages import Message, as_sent, fingerprint, parse_message, parse_messages, to_chat
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.traces.align import first_new, unseen
 from langgraph_uq.traces.writer import append_line
@@ -79,8 +79,15 @@ class Recorder:
             if (calls, extras) in thread.estimated:
                 return
             thread.estimated.append((calls, extras))
-        clean = redact_extras(extras, self._redact) if self._redact else extras
-        self.note({"id": thread_id, "estimated": {calls: clean}, "messages": []})
+            latest = (message for run in thread.conversations for message in reversed(run.messages) if message.calls)
+            turn = next((message for message in latest if fingerprint(message) == calls), None)
+        if turn is None:
+            return
+        if self._redact:
+            # A reader will find the turn as it was logged.
+            calls = fingerprint(parse_message(redact_message(as_sent(turn), self._redact)))
+            extras = redact_extras(extras, self._redact)
+        self.note({"id": thread_id, "estimated": {calls: extras}, "messages": []})
 
     def note(self, record: Mapping[str, Any]) -> None:
         if self.log:

@@ -8,7 +8,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from langgraph_uq.estimators.chat import Chat, Reply, Request, as_sent
+from langgraph_uq.estimators.chat import Chat, Reply, Request
+from langgraph_uq.messages import as_sent
 
 _log = logging.getLogger("langgraph_uq")
 # JSON and identifiers take more tokens than prose does, and a budget should err high.
@@ -21,6 +22,7 @@ class Batch:
 
     replies: list[Reply | None]
     tokens: int = 0
+    unusable: list[Reply] = field(default_factory=list)
     failures: list[Exception] = field(default_factory=list)
 
 
@@ -60,6 +62,7 @@ def ask_all(requests: Sequence[tuple[Chat, Request]], *, deadline: float, token_
         if outcome.usable:
             batch.replies[index] = outcome
         else:
+            batch.unusable.append(outcome)
             batch.failures.append(RuntimeError("the reply was cut short" if outcome.cut else "the reply was empty"))
     batch.tokens = sum(reserved.values())
     if batch.failures:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from langgraph_uq.errors import InputError
-from langgraph_uq.messages import Message, parse_message
+from langgraph_uq.messages import Message, as_sent, parse_message
 
 _CUT_SHORT = {"length", "max_tokens", "content_filter"}
 _STOP_KEYS = ("finish_reason", "stop_reason", "done_reason")
@@ -78,7 +78,7 @@ class _LangChainChat:
             model = model.model_copy(update={name: value for name, value in changes.items() if name in settings})
         if hasattr(model, "root_client"):
             bound.setdefault("timeout", seconds)
-        if request.tools and "tools" not in bound:
+        if request.tools and "tools" not in bound and hasattr(model, "bind_tools"):
             model = model.bind_tools(request.tools)
         prompt = [raw if hasattr(raw, "additional_kwargs") else as_sent(raw) for raw in request.messages]
         reply = model.invoke(prompt, {"callbacks": [], "tags": ["nostream"]}, **bound)
@@ -105,17 +105,3 @@ def _varied(settings: Mapping[str, Any], request: Request) -> dict[str, Any]:
     if request.draw is not None and isinstance(settings.get("seed"), int):
         changes["seed"] = settings["seed"] + 1 + request.draw
     return changes
-
-
-def as_sent(raw: object) -> dict[str, Any]:
-    """A message as an OpenAI chat dict with nothing of ours on it."""
-    message = parse_message(raw)
-    chat: dict[str, Any] = {"role": message.role, "content": message.text}
-    if message.role == "tool":
-        chat["tool_call_id"] = message.call_id or ""
-    if message.calls:
-        chat["tool_calls"] = [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            for call in message.calls
-        ]
-    return chat

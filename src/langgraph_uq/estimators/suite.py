@@ -10,8 +10,8 @@ from langgraph_uq.assessment import Assessment, CallAssessment
 from langgraph_uq.errors import InputError
 from langgraph_uq.estimators import prompts
 from langgraph_uq.estimators.batch import ask_all
-from langgraph_uq.estimators.chat import Chat, Request, as_chat, as_sent
-from langgraph_uq.messages import Message, parse_messages
+from langgraph_uq.estimators.chat import Chat, Request, as_chat
+from langgraph_uq.messages import Message, as_sent, parse_messages
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.signals.branching import Equivalent, graph_shape
 from langgraph_uq.trajectory import Toolbox
@@ -46,7 +46,8 @@ class Estimators:
                 raise InputError(f"{name} must be a whole number, 1 or more, got {getattr(self, name)!r}")
         if not isinstance(self.deadline, int | float) or not 0 < self.deadline <= 3600:
             raise InputError(f"deadline must be from 0 to 3600 seconds, got {self.deadline!r}")
-        if not isinstance(self.band, tuple | list) or len(self.band) != 2 or not 0 <= self.band[0] <= self.band[1] <= 1:
+        is_pair = isinstance(self.band, tuple | list) and [isinstance(n, int | float) for n in self.band] == [True] * 2
+        if not is_pair or not 0 <= self.band[0] <= self.band[1] <= 1:
             raise InputError(f"band must be the lowest and highest risk, as in (0.2, 0.8), got {self.band!r}")
 
     def assess(self, monitor: Monitor, messages: Iterable[Any], **options: Any) -> Assessment:

@@ -2,5 +2,6 @@
 
 from langgraph_uq.messages.chat import to_chat
 from langgraph_uq.messages.model import Call, Message, fingerprint, parse_message, parse_messages
+from langgraph_uq.messages.outgoing import as_sent
 
-__all__ = ["Call", "Message", "fingerprint", "parse_message", "parse_messages", "to_chat"]
+__all__ = ["Call", "Message", "as_sent", "fingerprint", "parse_message", "parse_messages", "to_chat"]

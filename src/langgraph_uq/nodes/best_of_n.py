@@ -12,8 +12,8 @@ from langchain_core.runnables import RunnableConfig
 from langgraph_uq.assessment import Assessment
 from langgraph_uq.errors import InputError
 from langgraph_uq.estimators.batch import ask_all
-from langgraph_uq.estimators.chat import Reply, Request, as_chat, as_sent
-from langgraph_uq.messages import Message, parse_messages
+from langgraph_uq.estimators.chat import Reply, Request, as_chat
+from langgraph_uq.messages import Message, as_sent, parse_messages
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes.repair import repair_history
 from langgraph_uq.nodes.runtime import read_messages, segment_of
@@ -43,7 +43,8 @@ class BestOfN:
         tools = self._monitor._toolboxes.own.for_models
         requests = [(self._chat, Request(messages=prompt, tools=tools, draw=draw)) for draw in range(self._n)]
         batch = ask_all(requests, deadline=self._deadline)
-        if not (replies := [reply for reply in batch.replies if reply]):
+        # A model may have nothing more to say, and that is then the reply.
+        if not (replies := [reply for reply in batch.replies if reply] or [r for r in batch.unusable if not r.cut]):
             raise batch.failures[0]
         candidates = [reply.message for reply in replies]
         assessed = [self._monitor.assess([*context, each], segment=segment_of(config)) for each in candidates]

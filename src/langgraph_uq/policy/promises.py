@@ -47,7 +47,11 @@ def _promise(base: Policy, tool: str | None, calls: HeldOut) -> Promise:
 
     def sharing(*settings: str) -> HeldOut:
         """The calls that fall under the same value of a setting as this tool's."""
-        apart = {name for name, changes in base.per_tool.items() if not changes.keys().isdisjoint(settings)}
+        apart = {
+            name
+            for name, changes in base.per_tool.items()
+            if not changes.keys().isdisjoint(("escalate_risk", *settings))
+        }
         return [call for call in calls if (call.tool == tool if tool in apart else call.tool not in apart)]
 
     miss = review_risk = None

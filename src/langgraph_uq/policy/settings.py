@@ -102,7 +102,9 @@ class Policy:
         barred = {"per_segment", *(("per_tool", "always_escalate") if option == "per_tool" else ())}
         if unknown := set(changes) - ({setting.name for setting in fields(self)} - barred):
             raise InputError(f"{option} cannot set {', '.join(sorted(unknown))}")
-        merged = {
+        merged: dict[str, Any] = {
+            # A threshold that is set here is meant, whatever takes its place elsewhere.
+            **({"review_budget": None, "utilities": None} if changes.get("escalate_risk") is not None else {}),
             **changes,
             "on_finding": {**self.on_finding, **changes.get("on_finding", {})},
             "always_escalate": {

@@ -123,7 +123,8 @@ def _picked_blindly(call: ProposedCall) -> Iterator[Finding]:
 
 def _is_blind(reference: Reference, call: ProposedCall) -> bool:
     history, chosen = call.history, reference.values[0]
-    if not history.evidence.find(chosen).sources.isdisjoint({"user", "system"}):
+    replies = [history.messages[index].text[:6000] for index in history.replies[-_RECENT_REPLIES:]]
+    if any(chosen.text in reply for reply in replies) or history.evidence.find(chosen).sources & {"user", "system"}:
         return False
     options = {value_key(key): record for key, record in records_for(reference.path, history).items()}
     if len(options) < 2 or value_key(chosen.raw) not in options:
@@ -138,9 +139,8 @@ def _is_blind(reference: Reference, call: ProposedCall) -> bool:
     if not peers or any(mention_scores([record, *options.values()], history)):
         return False
     own_words = record.words.difference(*(rival.words for rival in peers))
-    replies = (history.messages[index] for index in history.replies[-_RECENT_REPLIES:])
     # After any question that named it, the user's "yes" or "the first" is the agent's to read.
-    return not any(own_words & content_words(fold(reply.text[:6000])) for reply in replies)
+    return not any(own_words & content_words(fold(reply)) for reply in replies)
 
 
 def _flags(fields: Mapping[str, Any]) -> set[tuple[str, Any]]:
