@@ -174,3 +174,32 @@ def test_a_made_up_amount_is_asked_for_where_the_agent_has_nothing_to_go_on(said
     for decision in decisions:
         assert monitor.assess([*messages, ai(refund(77))]).decision == decision
         messages += held(refund(77))
+
+
+def test_a_friends_account_that_the_user_names_is_not_offered():
+    friend = {"customer_id": "C-099", "payment_methods": [{"id": "pm_6633", "brand": "amex", "last4": "1111"}]}
+    between = [user("My friend is C-099."), *exchange(call("get_customer", customer_id="C-099"), friend)]
+    assert pay("pm_9999", *between).question.endswith("like: the Visa ending 7447, or the gift card?")
+
+
+def test_a_missing_choice_among_the_users_records_is_asked_for():
+    assert pay(None).question.endswith("like: the Visa ending 7447, or the gift card?")
+
+
+@pytest.mark.parametrize("said", ["Trois places de Londres le 20 mai, soit 3.", "订3张5月20日从伦敦出发的票"])
+def test_a_translated_name_is_no_guess(said):
+    assert book(said, from_loc="London").decision == "proceed"
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "value", "decision"),
+    [
+        ("run_report", "sql", "SELECT 1 FROM signups", "proceed"),
+        ("open_case", "category", "hardware", "proceed"),
+        ("write_file", "path", "src/main.py", "proceed"),
+        ("delete_file", "path", "src/main.py", "clarify"),
+    ],
+)
+def test_what_the_agent_is_there_to_write_is_not_asked_for(name, argument, value, decision):
+    monitor = Monitor(tools=[tool(name, **{argument: "string"})])
+    assert monitor.assess([user("Please sort it out."), ai(call(name, **{argument: value}))]).decision == decision

@@ -56,7 +56,7 @@ def test_a_segment_with_its_own_promise_is_calibrated_on_its_own_calls():
 
 
 @pytest.mark.parametrize(
-    ("setting", "needed"), [({"max_miss_rate": 0.1}, "9 groups"), ({"review_budget": 0.05}, "19 held")]
+    ("setting", "needed"), [({"max_miss_rate": 0.1}, "9 groups"), ({"review_budget": 0.05}, "19 groups")]
 )
 def test_the_bundled_critic_promises_nothing(setting, needed):
     with pytest.raises(InputError, match=f"needs at least {needed}"):

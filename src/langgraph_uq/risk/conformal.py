@@ -69,11 +69,16 @@ def miss_limit(calls: HeldOut, tool: str | None, rate: float, confidence: float 
 
 
 def review_threshold(calls: HeldOut, share: float) -> float:
-    """The lowest threshold at which a new write is reviewed for its risk with a probability of at most `share`."""
-    risks = sorted((0.0 if call.explained else call.risk for call in calls), reverse=True)
-    if not (k := rank(len(risks), share)):
+    """The lowest threshold that would keep to `share` even if one more group, of average size, were all reviewed.
+
+    Risky writes come in clusters, so a plain quantile of the calls overspends on new groups.
+    """
+    groups = len({call.group for call in calls})
+    if not rank(groups, share):
         raise InputError(
-            f"review_budget={share:g} needs at least {groups_needed(share)} held-out writes, "
-            f"and the calibration has {len(risks)}: fit on more runs, or allow a larger budget"
+            f"review_budget={share:g} needs at least {groups_needed(share)} groups with a write, "
+            f"and the calibration has {groups}: fit on more runs, or allow a larger budget"
         )
-    return math.nextafter(risks[k - 1], math.inf)
+    risks = sorted((0.0 if call.explained else call.risk for call in calls), reverse=True)
+    allowed = math.floor((share * (groups + 1) - 1) * len(risks) / groups + _ROUNDING)
+    return math.nextafter(risks[max(0, allowed)], math.inf)

@@ -7,16 +7,20 @@ from typing import Any
 
 from langgraph_uq.assessment import Finding
 from langgraph_uq.signals.base import Reading
-from langgraph_uq.trajectory import History, ProposedCall, Reference, Turn, Value
+from langgraph_uq.trajectory import History, ProposedCall, Reference, Turn, Value, speech
 from langgraph_uq.trajectory.candidates import mention_scores
 from langgraph_uq.trajectory.options import records_for
 from langgraph_uq.trajectory.records import value_key
-from langgraph_uq.trajectory.text import STOPWORDS, content_words, fold, name_words, quoted, words
+from langgraph_uq.trajectory.text import content_words, fold, name_words, quoted, words
 from langgraph_uq.trajectory.values import is_authored, is_money
 
 _MOST_FINDINGS = 5
 _LONGEST_CODE = 4
 _RECENT_REPLIES = 8
+# The agent is there to write or to judge these.
+_AGENTS_OWN = {"page", "limit", "offset", "timeout", "retries", "priority", "severity", "category", "tag", "tags"}
+_AGENTS_OWN |= {"label", "labels", "sentiment", "sql", "script", "statement", "cmd", "prompt", "answer", "question"}
+_FILES, _MAKES = {"path", "file", "filepath"}, {"write", "create", "save", "make", "export"}
 _NEUTRAL = re.compile(r"(?:yes|no|true|false|on|off|any|all|none|other|default|normal|standard|medium|auto)$", re.I)
 _TIME_OF_DAY = re.compile(
     r"\d ?(?:[ap]\.?m|h|uhr|o'clock)\b|\d[:h.]\d\d|\b(?:at|around|by|[aà] las|um|à) \d|\d ?[点時시]"
@@ -62,7 +66,7 @@ def _guessed(call: ProposedCall) -> Iterator[Finding]:
             # One supported part, such as a street, makes the rest of its argument a completion and no guess.
             supported[value.argument] = supported.get(value.argument, False) or found
     for value in call.values:
-        if value.path in call.tool.schema.required and _is_an_open_choice(value, call.history):
+        if value.path in call.tool.schema.required and _is_an_open_choice(value, call):
             supported[value.argument] = _is_hinted_at(" ".join(name_words(value.text)), call.history)
     guessed = [argument for argument, found in supported.items() if not found]
     # A value that the schema refuses is the agent's slip, and no question for the user.
@@ -76,18 +80,29 @@ def _is_the_users_to_give(value: Value, call: ProposedCall) -> bool:
     if value.kind == "name":
         # A short code or a listed word is the agent's translation of what was said.
         is_code = value.text.isalpha() and value.text.isupper() and len(value.text) < _LONGEST_CODE
-        return not is_code and value.text not in _listed_in(value)
-    return value.kind == "date" or (value.kind == "number" and not is_money(value.path) and not _is_paging(value))
+        return not is_code and value.text not in _listed_in(value) and _would_have_been_said(value, call)
+    return value.kind == "date" or (
+        value.kind == "number" and not is_money(value.path) and _would_have_been_said(value, call)
+    )
 
 
-def _is_an_open_choice(value: Value, history: History) -> bool:
-    """One of several listed words. Only where the user writes English would they have used the word itself."""
+def _is_an_open_choice(value: Value, call: ProposedCall) -> bool:
     options = value.schema.get("enum")
     if not isinstance(options, list) or len(options) < 2 or value.raw == value.schema.get("default"):
         return False
-    said = [word for index in history.user_messages[:3] for word in words(fold(history.messages[index].text[:500]))]
-    in_english = 4 * sum(word in STOPWORDS for word in said) >= len(said)
-    return in_english and isinstance(value.raw, str) and not is_authored(value.path) and not _NEUTRAL.match(value.text)
+    return isinstance(value.raw, str) and not _NEUTRAL.match(value.text) and _would_have_been_said(value, call)
+
+
+def _would_have_been_said(value: Value, call: ProposedCall) -> bool:
+    """A user who writes in another language may have said it in words that cannot be matched: "Londres"."""
+    history = call.history
+    said = " ".join(history.messages[index].text[:300] for index in history.user_messages[:3])
+    makes_a_file = not _FILES.isdisjoint(name_words(value.path)) and not _MAKES.isdisjoint(name_words(call.name))
+    return not (_is_the_agents(value) or makes_a_file or speech.is_in_another_language(said))
+
+
+def _is_the_agents(value: Value) -> bool:
+    return is_authored(value.path) or not _AGENTS_OWN.isdisjoint(name_words(value.path))
 
 
 def _listed_in(value: Value) -> list[str]:
@@ -95,10 +110,6 @@ def _listed_in(value: Value) -> list[str]:
     description = str(value.schema.get("description") or "")
     closed = re.search(r"\b(?:either|one of|must be|valid|allowed|options?)\b", description, re.I)
     return re.findall(r"['\"`]([^'\"`]+)['\"`]", description) if closed else []
-
-
-def _is_paging(value: Value) -> bool:
-    return not {"page", "limit", "offset", "timeout", "retries", "priority"}.isdisjoint(name_words(value.path))
 
 
 def _is_hinted_at(name: str, history: History) -> bool:

@@ -20,6 +20,7 @@ from langgraph_uq.training.table import Table
 
 _SHIFTS = (0.0, 0.03, 0.1, 0.3, 1.0)
 _LEAST_WEIGHT = 0.05
+_MANY_GROUPS = 100
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Recipe:
     other_weight: float
     deviation: float
     must_be_clear: bool = True
-    """Whether the blend is used only when it clearly beats the rescaled prior."""
+    """Whether, with few groups, the blend is used only when it clearly beats the rescaled prior."""
 
 
 def _linear_score(linear: Linear, case: Case) -> float:
@@ -127,7 +128,13 @@ def try_models(
         blended[test] = blend["intercept"] + sum(scores[kind][test] * blend.get(kind, 0.0) for kind in scores)
         models = {kind: fitted[fold] for kind, (_, fitted) in tried.items() if fitted[fold]}
         heads |= dict.fromkeys(table.groups[test], Head(blend=blend, **models))
-    if RECIPES[name].must_be_clear and 0.0 in linears and not _clearly_better(table, blended, than=linears[0.0][0]):
+    few = len(set(table.groups)) < _MANY_GROUPS
+    if (
+        few
+        and RECIPES[name].must_be_clear
+        and 0.0 in linears
+        and not _clearly_better(table, blended, than=linears[0.0][0])
+    ):
         rescaled, fitted = linears[0.0]
         for (_, test), linear in zip(rows, fitted, strict=True):
             heads |= {group: Head(linear=linear, rules=heads[group].rules) for group in set(table.groups[test])}

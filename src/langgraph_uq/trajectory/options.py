@@ -8,6 +8,7 @@ from langgraph_uq.trajectory.records import Record, value_key
 from langgraph_uq.trajectory.text import name_words
 from langgraph_uq.trajectory.values import names_a_reference
 
+_MOST_RECORDS = 100
 _SUFFIXES = {"id", "ids", "number", "no", "code", "ref", "reference"}
 
 
@@ -24,9 +25,9 @@ def records_for(argument: str, history: History) -> dict[str, Record]:
     if not thing or names_a_person(thing[-1]):
         return {}
     found: dict[str, tuple[str, Record]] = {}
-    for record in history.records.all:
-        identifier = _identifier(record, thing)
-        if identifier is not None and is_own(record, history):
+    identified = ((_identifier(record, thing), record) for record in history.records.all)
+    for identifier, record in [pair for pair in identified if pair[0] is not None][-_MOST_RECORDS:]:
+        if is_own(record, history):
             # The latest is the truest, unless it only mentions what an earlier one describes.
             known = found.get(value_key(identifier))
             if known is None or len(record.fields) + bool(record.key) >= len(known[1].fields) + bool(known[1].key):

@@ -1,8 +1,9 @@
 """Whether a record can be shown to the person in the conversation. In doubt it cannot."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from langgraph_uq.trajectory.history import History
 from langgraph_uq.trajectory.records import Record, value_key
@@ -29,10 +30,13 @@ def is_own(record: Record, history: History) -> bool:
     if not past.call.name or not all(any(m < past.message for m in history.evidence.find(v).messages) for v in asked):
         return False
     owners = [owner for each in record.lineage() for owner in _owners(each)]
-    if any(_was_stated(value, history) for _, value in owners if _tells_apart(value)):
-        return True
+    stated = [(field, value) for field, value in owners if _first_stated(value, history) is not None]
+    if stated:
+        # A user may name a friend's account as well. Their own is taken to be the first.
+        return all(value == min(_seen(field, history), key=partial(_order_stated, history)) for field, value in stated)
     # With no owner that the user named, the whole conversation must be about one.
-    return not any(_has_a_rival(field, value, history) for field, value in owners)
+    gave_an_address = any("@" in history.messages[index].text for index in history.user_messages)
+    return not any(len(_seen(field, history)) > 1 or (gave_an_address and "@" in value) for field, value in owners)
 
 
 def _owners(record: Record) -> Iterator[tuple[str, str]]:
@@ -44,20 +48,22 @@ def _owners(record: Record) -> Iterator[tuple[str, str]]:
                 yield f"{field}.{inner}", value_key(value)
 
 
-def _tells_apart(value: str) -> bool:
-    """Two customers can share a name."""
-    return len(value) > 3 and re.search(r"[\d@]", value) is not None
+def _first_stated(value: str, history: History) -> tuple[int, int] | None:
+    """The message and the place where the user or the system gave it. A name does not count: two can share one."""
+    if len(value) < 4 or not re.search(r"[\d@]", value):
+        return None
+    spoken = set(history.evidence.find_identifier(value).messages).intersection(history.evidence.spoken)
+    return (min(spoken), history.evidence.documents[min(spoken)].said.find(value)) if spoken else None
 
 
-def _was_stated(value: str, history: History) -> bool:
-    return not history.evidence.find_identifier(value).sources.isdisjoint({"user", "system"})
+def _order_stated(history: History, value: str) -> tuple[tuple[float, int], str]:
+    return _first_stated(value, history) or (math.inf, 0), value
 
 
-def _has_a_rival(field: str, value: str, history: History) -> bool:
-    if "@" in value and any("@" in history.messages[index].text for index in history.user_messages):
-        return True
+def _seen(field: str, history: History) -> set[str]:
+    """Every value that an owner field has had."""
     read, seen = history.notes.get(__name__, (0, {}))
-    for name, other in (owner for record in history.records.all[read:] for owner in _owners(record)):
-        seen.setdefault(name, set()).add(other)
+    for name, value in (owner for record in history.records.all[read:] for owner in _owners(record)):
+        seen.setdefault(name, set()).add(value)
     history.notes[__name__] = (len(history.records.all), seen)
-    return len(seen[field]) > 1
+    return set(seen[field])

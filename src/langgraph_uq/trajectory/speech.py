@@ -25,6 +25,16 @@ _CONTINUES = re.compile(
     r"|thank(?:s| you)(?: so much| very much)? for (?:check|confirm|clarify|explain|look|lett|tak(?:ing care))\w*)",
     re.I,
 )
+_ENGLISH = re.compile(r"\b(?:the|to|my|i|is|for|from|and|of|please|you|it|with|can|what)\b", re.I)
+_OTHER_LANGUAGE = re.compile(
+    r"\b(?:de|la|le|les|el|en|et|un|une|una|uma|por|para|pour|que|je|il|di|da|und|der|die|das|ich|ein|nach|von|het|een"
+    r"|ik|och|og|jag|nie|yang|ada|dan|bir)\b|[^\W\d\x00-\u024f]",
+    re.I,
+)
+
+
+def is_in_another_language(text: str) -> bool:
+    return len(_OTHER_LANGUAGE.findall(text[:1000])) > len(_ENGLISH.findall(text[:1000]))
 
 
 def _plain(text: str) -> str:

@@ -1,14 +1,13 @@
 """Read-only tools that could supply a value, so that the user need not be asked for it."""
 
-import re
-
 from langgraph_uq.trajectory.options import thing_of
 from langgraph_uq.trajectory.text import content_words, fold, name_words
 from langgraph_uq.trajectory.tools import Tool
 from langgraph_uq.trajectory.turn import ProposedCall
-from langgraph_uq.trajectory.values import names_a_reference
+from langgraph_uq.trajectory.values import looks_like_identifier, names_a_reference
 
 _FILLERS = {"of", "to", "new", "name", "type"}
+_RECENT_CALLS = 40
 
 
 def supplier_of(argument: str, call: ProposedCall) -> Tool | None:
@@ -38,13 +37,17 @@ def _is_known(parameter: str, call: ProposedCall) -> bool:
         return True
     if any(parameter in record.fields for record in history.records.roots):
         return True
-    said = " ".join(history.evidence.documents[index].said for index in history.evidence.spoken)
-    thing = thing_of(parameter)
-    if "email" in thing:
-        return "@" in said
-    # "My customer number is C-7" names a customer, whatever the parameter is called.
-    return bool(thing) and names_a_reference(parameter) and _names_one(thing[-1], said)
+    codes = unused_codes(parameter, call)
+    if "email" in name_words(parameter):
+        return any("@" in code for code in codes)
+    return names_a_reference(parameter) and bool(codes)
 
 
-def _names_one(noun: str, said: str) -> bool:
-    return re.search(rf"\b{re.escape(noun)}(?:[ _](?:id|number|no|code))?(?: is|:|=)? #?[\w-]*\d", said) is not None
+def unused_codes(parameter: str, call: ProposedCall) -> list[str]:
+    """Identifiers from the user or the system that no call has used for something else, and so could fill it."""
+    history = call.history
+    arguments = [call.args, *(past.call.args or {} for past in history.calls[-_RECENT_CALLS:])]
+    used = fold(str([raw for args in arguments for name, raw in args.items() if name != parameter]))
+    written = (code for index in history.evidence.spoken for code in history.messages[index].text[:20_000].split())
+    codes = (code.strip(".,;:!?()'\"") for code in written)
+    return [code for code in codes if looks_like_identifier(code) and fold(code).lstrip("#") not in used]

@@ -38,6 +38,8 @@ def subject_of(argument: str, call: ProposedCall) -> str:
     parts = list(name_words(argument))
     if parts in (["id"], ["ids"]) and len(tool := name_words(call.name)) > 1:
         parts.insert(0, tool[-1])
+    if schema.get("type") == "integer" and len(parts) == 1 and parts[0].endswith("s"):
+        parts[:0] = ["number", "of"]
     return " ".join(_SPOKEN.get(part, part) for part in parts) or "details"
 
 

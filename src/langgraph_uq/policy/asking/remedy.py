@@ -7,13 +7,13 @@ from langgraph_uq.assessment import Finding, GateDecision
 from langgraph_uq.messages import marks
 from langgraph_uq.trajectory import PastCall, ProposedCall, dates, numbers
 from langgraph_uq.trajectory.options import records_for
-from langgraph_uq.trajectory.suppliers import supplier_of
+from langgraph_uq.trajectory.suppliers import supplier_of, unused_codes
 from langgraph_uq.trajectory.text import fold, name_words
-from langgraph_uq.trajectory.values import is_money, looks_like_identifier, names_a_reference
+from langgraph_uq.trajectory.values import is_money, names_a_reference
 
 OPEN_ARGUMENTS = frozenset({"ungrounded_identifier", "ungrounded_amount", "guessed_value", "missing_value"})
 _CODE = re.compile(r"(?<![\w-])(?:#|[A-Za-z]+[-_]|[A-Z])\d[\w-]*")
-_PROPER_NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z][a-z]{2,}", re.M)
+_PROPER_NAME = re.compile(r"(?<![.!?] )(?<!^)\b(?!\w+day\b|\w+ \d)[A-Z][a-z]{2,}", re.M)
 
 
 def remedy(finding: Finding, call: ProposedCall) -> tuple[GateDecision, Finding]:
@@ -49,10 +49,7 @@ def _may_have_been_given(argument: str, call: ProposedCall) -> bool:
         unused = numbers.amounts_in(fold(_CODE.sub(" ", said))) - numbers.numerals_in(passed)
         return bool(unused or (is_money(argument) and history.records.roots))
     if names_a_reference(argument):
-        codes = (code.strip(".,;:!?") for i in history.evidence.spoken for code in history.messages[i].text.split())
-        return len(records_for(argument, history)) == 1 or any(
-            looks_like_identifier(c) and fold(c) not in passed for c in codes
-        )
+        return len(records_for(argument, history)) == 1 or bool(unused_codes(argument, call))
     if isinstance(allowed := schema.get("enum"), list):
         return any(" ".join(name_words(str(value))) in fold(said) for value in allowed)
     return schema.get("type") != "string" or any(fold(name) not in passed for name in _PROPER_NAME.findall(said))
