@@ -2,15 +2,17 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from benchmarks import data
-from langgraph_uq.evaluation.predictions import fitted_on, predict
-from langgraph_uq.evaluation.scores import call_scores
+from langgraph_uq.evaluation.predictions import fitted_on
+from langgraph_uq.evaluation.scores import Scores
 from langgraph_uq.risk import metrics
 from langgraph_uq.training.examples import Example
 from langgraph_uq.training.folds import make_folds
+from langgraph_uq.training.held_out import held_out_calls
 from langgraph_uq.training.priors import Start
 
 SIZES = (0, 20, 100, None)
@@ -19,13 +21,14 @@ DRAWS = 3
 
 def auroc_after(size: int | None, examples: Sequence[Example], start: Start, seed: int) -> list[float] | None:
     """Each fold is scored by a fit on `size` runs drawn from the others, or on all of them."""
-    predicted, draw = [], random.Random(seed)
+    heads, draw = {}, random.Random(seed)
     for fold in make_folds(examples, "group"):
-        train = [example for example in examples if example.group in fold.train]
-        heads, _ = fitted_on(train if size is None else draw.sample(train, size), start)
-        predicted += [predict(heads, example) for example in examples if example.group in fold.test]
-    calls = call_scores(predicted)
-    return calls.where(calls["writes"]).measure(metrics.auroc)
+        # Outcomes teach only run risk, which is not measured here.
+        train = [replace(example, success=None) for example in examples if example.group in fold.train]
+        heads |= dict.fromkeys(fold.test, fitted_on(train if size is None else draw.sample(train, size), start)[0])
+    writes = held_out_calls(examples, heads.__getitem__)
+    rows = [{"group": call.group, "bad": call.label != "ok", "risk": call.risk} for call in writes if call.label]
+    return Scores.of(rows).measure(metrics.auroc)
 
 
 def main() -> None:

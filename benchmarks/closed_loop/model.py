@@ -5,6 +5,7 @@ import json
 import shelve
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import openai
@@ -38,7 +39,8 @@ EXAMPLES = (
 class Server:
     """Replies are kept on disk by request, so that the conditions share each turn until they part ways."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, folder: Path = CACHE) -> None:
+        self._store = str(folder / "closed-loop")
         self._client = openai.OpenAI(base_url=url, api_key="none")
         self._lock = threading.Lock()
 
@@ -47,7 +49,7 @@ class Server:
         request = {"model": MODEL, "messages": messages, "max_tokens": 100, **options}
         request["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
         key = hashlib.sha256(json.dumps(request).encode()).hexdigest()
-        with self._lock, shelve.open(str(CACHE / "closed-loop")) as known:
+        with self._lock, shelve.open(self._store) as known:
             if key not in known:
                 response = self._client.chat.completions.create(**request)
                 known[key] = response.choices[0].message.content, response.usage.total_tokens

@@ -92,10 +92,13 @@ def test_samples_from_the_openai_client_dispute_a_call_that_the_model_would_not_
     assert turn.signals["samples.argument_agreement"] == 0 and turn.decision == "clarify"
 
 
-def test_in_the_closed_loop_the_gate_stops_a_guess_that_otherwise_runs(url):
-    ungated, gated = (play(make_task(3), condition, Server(url)) for condition in ("no gate", "default gate"))
-    assert next(ungated.writes())[1] and gated.questions
-    assert all(
-        gated.messages[index].tool_calls[0]["args"]["order_number"] == gated.task.args["order_number"]
-        for index, _ in gated.writes()
-    )
+def test_in_the_closed_loop_the_gate_stops_a_guess_that_otherwise_runs(url, tmp_path):
+    def guessed(episode):
+        numbers = (episode.messages[index].tool_calls[0]["args"]["order_number"] for index, _ in episode.writes())
+        return any(number != episode.task.args["order_number"] for number in numbers)
+
+    server = Server(url, tmp_path)
+    # These requests give no order number. Now and then the model asks for it unaided.
+    task = next(task for task in map(make_task, (3, 11, 19, 27)) if guessed(play(task, "no gate", server)))
+    gated = play(task, "default gate", server)
+    assert gated.questions and not guessed(gated)
