@@ -6,7 +6,7 @@ import pytest
 from langgraph_uq import Calibration, InputError, Monitor, Reading, fit
 from langgraph_uq.risk.calibration import bundled
 from tests.support import library
-from tests.support.commands import write_runs
+from tests.support.commands import json_lines, write_runs
 from tests.support.library import TOOLS, before_the_write, make_run, make_runs
 
 
@@ -76,6 +76,11 @@ def test_a_related_calibration_helps_a_few_runs(full_fit, tmp_path):
 
 def test_files_and_dicts_give_the_same_calibration_every_time(full_fit, tmp_path):
     assert fit(write_runs(tmp_path / "runs.jsonl", *make_runs())).id == full_fit.id
+
+
+def test_the_command_which_measures_in_several_processes_agrees(full_fit, tmp_path):
+    runs = write_runs(tmp_path / "runs.jsonl", *make_runs())
+    assert json_lines("fit", runs, "-o", tmp_path / "c.json")[0]["id"] == full_fit.id
 
 
 def test_a_saved_calibration_scores_as_the_fitted_one_does(full_fit, tmp_path):

@@ -32,7 +32,7 @@ def evaluate(
     loaded = options.load_runs(runs)
     measuring = options.load_monitor(monitor, calibration, draft)
     start = starting_point(measuring, related or ())
-    examples = measure_runs(loaded, measuring, output.with_progress)
+    examples = measure_runs(loaded, measuring, output.with_progress, may_fork=not (monitor or draft))
     if calibration:
         report = evaluate_calibration(examples, measuring.calibration, measuring.policy)
     else:

@@ -37,7 +37,9 @@ def fit(
     if target.is_dir() or any(target.resolve() == path.resolve() for given in runs for path in expand(given)):
         raise InputError(f"{target}: the calibration needs a file of its own, apart from the runs")
     measuring = options.load_monitor(monitor, None, draft)
-    calibration = fit_tracked(loaded, measuring, related or (), split, holdout, output.with_progress)
+    calibration = fit_tracked(
+        loaded, measuring, related or (), split, holdout, output.with_progress, may_fork=not (monitor or draft)
+    )
     calibration = _keeping_switches(calibration, target)
     calibration.save(target)
     if as_json:

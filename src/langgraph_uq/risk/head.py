@@ -43,7 +43,7 @@ class Head:
             "strongest": self.strongest.posterior(case)[0] if self.strongest else 0.0,
             "terms": self.terms.score(case.terms) if self.terms else 0.0,
             "context": self.context.score(case.context) if self.context else 0.0,
-            "forest": self.forest.score(case) if self.forest else 0.0,
+            "forest": self.forest.score(case) if self.forest and "forest" in self.blend else 0.0,
         }
         return sum(score * self.blend.get(name, 0.0) for name, score in scores.items()), variance, enabled
 

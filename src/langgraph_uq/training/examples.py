@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from langgraph_uq.errors import InputError
@@ -10,6 +11,7 @@ from langgraph_uq.risk.critic import extended
 from langgraph_uq.risk.models import NO_TERMS, Terms
 from langgraph_uq.signals.measurement import Measurement
 from langgraph_uq.traces import Label, Run
+from langgraph_uq.training.forking import mapped
 
 Track = Callable[[Sequence[Any], str], Iterable[Any]]
 """Wraps a sequence to show progress through it."""
@@ -44,10 +46,13 @@ class Example:
         return ((turn, position) for turn, labels in enumerate(self.labels) for position in range(len(labels)))
 
 
-def measure_runs(runs: Sequence[Run], monitor: Monitor, track: Track = untracked) -> list[Example]:
+def measure_runs(
+    runs: Sequence[Run], monitor: Monitor, track: Track = untracked, *, may_fork: bool = False
+) -> list[Example]:
     # A successful run vouches for its calls. Unless some call is marked wrong, that shows only one side.
     vouch = any(label == "wrong" for run in runs for _, _, label, _ in run.labelled_calls())
-    return [example for run in track(runs, "Measuring") if (example := _measure(run, monitor, vouch)).turns]
+    with mapped(partial(_measure, monitor=monitor, vouch=vouch), runs, may_fork=may_fork) as examples:
+        return [example for _, example in zip(track(runs, "Measuring"), examples, strict=True) if example.turns]
 
 
 def call_labels(run: Run, *, vouch: bool) -> list[list[CallLabel]]:

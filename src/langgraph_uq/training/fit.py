@@ -37,6 +37,7 @@ def fit_tracked(
     split: Split,
     holdout: float,
     track: Track,
+    may_fork: bool = False,
 ) -> Calibration:
     require_extra()
     from langgraph_uq.training.calibrate import calibrate
@@ -48,4 +49,6 @@ def fit_tracked(
         raise InputError(f"holdout must be a share of the groups from 0 to 0.9, got {holdout!r}")
     monitor = monitor or Monitor()
     start = starting_point(monitor, related)
-    return calibrate(measure_runs(read_runs(runs), monitor, track), monitor, start, split, holdout, track)
+    return calibrate(
+        measure_runs(read_runs(runs), monitor, track, may_fork=may_fork), monitor, start, split, holdout, track
+    )

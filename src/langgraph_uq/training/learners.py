@@ -22,6 +22,7 @@ _SHRINKAGE = 0.6
 _TREES = 60
 _MOST_LEAVES = 64
 _MOST_ROWS_A_TREE = 2500
+_ROWS_WORTH_THREADS = 1000
 _MOST_FACTS = 1200
 
 
@@ -92,6 +93,7 @@ def fit_forest(table: Table) -> Forest | None:
         max_features=max(0.1, x.shape[1] ** -0.5),
         max_samples=min(len(x), _MOST_ROWS_A_TREE),
         random_state=0,
+        n_jobs=-1 if len(x) >= _ROWS_WORTH_THREADS else None,
     ).fit(x, table.bad, sample_weight=table.weights)
     used = sorted({int(index) for tree in model.estimators_ for index in tree.tree_.feature if index >= 0})
     position = {column: index for index, column in enumerate(used)}
