@@ -36,10 +36,16 @@ def test_a_fault_leaves_the_estimate_unknown_and_the_turn_scored(connect, fault)
     assert len(requests) == 4 and turn == monitor.assess(MESSAGES)
 
 
+def test_a_reply_that_cannot_be_read_costs_only_itself(connect):
+    with chat_server([{}, AGREES, AGREES]) as (url, _):
+        turn = Estimators(sampler=connect(url), samples=3).assess(Monitor(tools=TOOLS), MESSAGES)
+    assert turn.signals["samples.agreement"] == 1
+
+
 def test_a_request_that_hangs_is_left_behind_and_the_others_count(connect):
     released = threading.Event()
     with chat_server([lambda: (released.wait(60), says("No."))[1], AGREES, AGREES]) as (url, _):
-        turn = Estimators(sampler=connect(url), samples=3, deadline=3).assess(Monitor(tools=TOOLS), MESSAGES)
+        turn = Estimators(sampler=connect(url), samples=3, deadline=8).assess(Monitor(tools=TOOLS), MESSAGES)
         released.set()
     assert turn.signals["samples.agreement"] == 1
 

@@ -44,7 +44,10 @@ def test_a_retail_calibration_states_rules_and_names_no_customer(real_runs):
     private = set(re.findall(r'"(?:\w+_id|\w*name|email|address1|city|zip)": "([^"]{5,})"', said))
     stored = json.dumps(calibration.to_dict()).lower()
     assert len(private) > 500
-    assert [value for value in private if re.search(rf"(?<![\w.]){re.escape(value.lower())}(?![\w.,\]])", stored)] == []
+    suspects = [value for value in private if value.lower() in stored]
+    assert [
+        value for value in suspects if re.search(rf"(?<![\w.]){re.escape(value.lower())}(?![\w.,\]])", stored)
+    ] == []
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.2])
