@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from langgraph_uq.estimators.chat import Chat, Reply, Request
-from langgraph_uq.messages import as_sent, parse_message
+from langgraph_uq.messages import as_sent
 
 _log = logging.getLogger("langgraph_uq")
 # JSON and identifiers take more tokens than prose does, and a budget should err high.
@@ -36,10 +36,7 @@ def ask_all(requests: Sequence[tuple[Chat, Request]], *, deadline: float, token_
 
     def work(index: int, chat: Chat, request: Request) -> None:
         try:
-            reply = chat.ask(request, deadline)
-            # A reply that cannot be read fails here, alone, and not later with the others.
-            parse_message(reply.raw)
-            arrivals.put((index, reply))
+            arrivals.put((index, chat.ask(request, deadline)))
         except Exception as error:
             arrivals.put((index, error))
 

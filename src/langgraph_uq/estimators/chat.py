@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from langgraph_uq.errors import InputError
-from langgraph_uq.messages import Message, as_sent, parse_message
+from langgraph_uq.messages import as_sent, parse_message
 
 _CUT_SHORT = {"length", "max_tokens", "content_filter"}
 _STOP_KEYS = ("finish_reason", "stop_reason", "done_reason")
@@ -21,15 +21,12 @@ class Request:
     reply_tokens: int | None = None
 
 
-@dataclass(frozen=True)
 class Reply:
-    raw: Any
-    tokens: int | None
-    cut: bool
+    """It is read as it arrives, so one that cannot be read fails its own request and no other."""
 
-    @property
-    def message(self) -> Message:
-        return parse_message(self.raw)
+    def __init__(self, raw: Any, tokens: int | None, cut: bool) -> None:
+        self.raw, self.tokens, self.cut = raw, tokens, cut
+        self.message = parse_message(raw)
 
     @property
     def usable(self) -> bool:

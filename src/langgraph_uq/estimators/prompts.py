@@ -35,11 +35,11 @@ def critic_prompt(context: Sequence[Message], call: Call, tool: Tool) -> list[di
         "tool": tool.to_dict()["function"],
         "proposed_call": _call(call),
     }
-    return [{"role": "system", "content": _CRITIC}, {"role": "user", "content": _json(document)}]
+    return [{"role": "system", "content": _CRITIC}, {"role": "user", "content": as_data(document)}]
 
 
 def confidence_prompt(prompt: Sequence[Any], calls: Sequence[Call]) -> list[Any]:
-    return [*prompt, {"role": "user", "content": _CONFIDENCE.format(calls=_json(list(map(_call, calls))))}]
+    return [*prompt, {"role": "user", "content": _CONFIDENCE.format(calls=as_data(list(map(_call, calls))))}]
 
 
 def read_answer(text: str, key: str) -> dict[str, Any] | None:
@@ -65,6 +65,6 @@ def _call(call: Call) -> dict[str, Any]:
     return {"name": call.name, "arguments": call.arguments if call.args is None else call.args}
 
 
-def _json(value: object) -> str:
+def as_data(value: object) -> str:
     """With "<" escaped, a chat template's own markers cannot be typed into the text either."""
     return json.dumps(value, ensure_ascii=False, default=str).replace("<", "\\u003c")

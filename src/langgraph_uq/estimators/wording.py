@@ -1,11 +1,11 @@
 """A model's wording of the gate's question, in the user's language."""
 
-import json
 import re
 from collections.abc import Sequence
 
 from langgraph_uq.estimators.batch import ask_all
 from langgraph_uq.estimators.chat import Chat, Request
+from langgraph_uq.estimators.prompts import as_data
 from langgraph_uq.messages import Message
 
 _DEADLINE = 10.0
@@ -21,7 +21,7 @@ _ADDED = re.compile(r"://|www\.|[@<>{}\[\]_\x00-\x1f]")
 def reworded(question: str, messages: Sequence[Message], chat: Chat) -> str:
     """The model sees only the question and the user's last words. If its version looks off, the template's stands."""
     said = next((message.text for message in reversed(messages) if message.by_user), "")
-    document = json.dumps({"user_wrote": said[:300], "question": question}, ensure_ascii=False).replace("<", "\\u003c")
+    document = as_data({"user_wrote": said[:300], "question": question})
     prompt = [{"role": "system", "content": _INSTRUCTION}, {"role": "user", "content": document}]
     (reply,) = ask_all([(chat, Request(messages=prompt, reply_tokens=1024))], deadline=_DEADLINE).replies
     text = reply.message.text.strip().strip('"') if reply else ""

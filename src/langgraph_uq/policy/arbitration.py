@@ -65,8 +65,9 @@ def arbitrate(
     camps: list[list[str]] = []
     for agent, message in proposals.items():
         camp = next((camp for camp in camps if _same_action(proposals[camp[0]], message)), None)
-        camps += [[agent]] if camp is None else []
-        if camp is not None:
+        if camp is None:
+            camps.append([agent])
+        else:
             camp.append(agent)
     risks = {agent: _risk(assessment) for agent, assessment in (assessments or {}).items()}
     # An agent that was not assessed, or only talks, is no safer than the others for that.

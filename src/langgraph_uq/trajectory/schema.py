@@ -50,6 +50,9 @@ class Schema:
     def required(self) -> frozenset[str]:
         return frozenset(map(str, self.json.get("required", ())))
 
+    def of_argument(self, name: str) -> Mapping[str, Any]:
+        return self.resolve(self.properties.get(name))
+
     def resolve(self, node: object) -> Mapping[str, Any]:
         """The schema that `node` stands for, through references and optional wrappers."""
         for _ in range(8):

@@ -23,7 +23,6 @@ _STRONGEST_MENTION = 3.0
 
 @dataclass(frozen=True)
 class Belief:
-    argument: str
     candidates: dict[str, float]
     """Each in the user's words, with its probability, likeliest first. An open list adds up to less than 1."""
 
@@ -36,7 +35,7 @@ class Belief:
 
 def belief_about(argument: str, call: ProposedCall, samples: Sequence[Message]) -> Belief:
     """Candidates come from the schema, else the user's own records, else resampled actions, which also weigh them."""
-    schema = call.tool.schema.resolve(call.tool.schema.properties.get(argument))
+    schema = call.tool.schema.of_argument(argument)
     sampled = [
         value
         for sample in samples
@@ -59,4 +58,4 @@ def belief_about(argument: str, call: ProposedCall, samples: Sequence[Message]) 
         listed *= sum(votes[key] for key in shared) / max(1, len(sampled))
     weighed = {words: weight + votes[value_key(value)] for value, words, weight in options}
     likeliest = sorted(weighed, key=lambda words: -weighed[words])[:_MOST_CANDIDATES]
-    return Belief(argument, {words: listed * weighed[words] / sum(weighed.values()) for words in likeliest})
+    return Belief({words: listed * weighed[words] / sum(weighed.values()) for words in likeliest})

@@ -31,7 +31,7 @@ def plain(value: object) -> str:
 
 def subject_of(argument: str, call: ProposedCall) -> str:
     """ "order ID", or what the argument's description opens with: "city of departure"."""
-    schema = call.tool.schema.resolve(call.tool.schema.properties.get(argument))
+    schema = call.tool.schema.of_argument(argument)
     described = _DESCRIBED.match(str(schema.get("description") or ""))
     if described and not names_a_reference(argument) and len(described[1].split()) <= 7:
         return described[1][0].lower() + described[1][1:]

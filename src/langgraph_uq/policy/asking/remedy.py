@@ -39,7 +39,7 @@ def _may_have_been_given(argument: str, call: ProposedCall) -> bool:
     history, passed = call.history, fold(call.arguments)
     said = " \n".join(history.messages[index].text[:6000] for index in history.user_messages)
     given = next((value for value in call.values if value.argument == argument), None)
-    schema = call.tool.schema.resolve(call.tool.schema.properties.get(argument))
+    schema = call.tool.schema.of_argument(argument)
     if (given and given.kind == "date") or (not given and {"date", "day"} & set(name_words(argument))):
         unused_days = {date[1:] for date in dates.dates_in(fold(said))} - {date[1:] for date in dates.dates_in(passed)}
         return bool(unused_days) or dates.speaks_of_relative_date(fold(said))
