@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint reference bundle llama serve closed-loop
+.PHONY: demo test lint reference bundle llama serve bench closed-loop
 
 demo: $(VENV)/.core
 	@$(BIN)/langgraph-uq demo
@@ -31,6 +31,10 @@ llama: $(VENV)/.test
 # Serves SmolLM2-360M-Instruct on loopback, at PORT or 8080.
 serve: llama
 	$(BIN)/python -m benchmarks.local_model.server
+
+# The draft's speed and memory, beside PyTorch and llama.cpp.
+bench: reference llama
+	$(BIN)/python -m benchmarks.draft
 
 closed-loop: llama
 	$(BIN)/python -m benchmarks.closed_loop

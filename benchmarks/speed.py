@@ -1,6 +1,5 @@
-"""What a turn costs, beside a step of an ungated graph: `python -m benchmarks.speed [--draft]`."""
+"""What a turn costs, beside a step of an ungated graph: `python -m benchmarks.speed`."""
 
-import sys
 import time
 from collections.abc import Iterator, Sequence
 
@@ -11,11 +10,9 @@ from langgraph.graph import START, MessagesState, StateGraph
 
 from benchmarks import data
 from langgraph_uq import Monitor, fit
-from langgraph_uq.draft import DEFAULT_DRAFT
 from langgraph_uq.traces import Run
 
 RUNS = 100
-DRAFT_RUNS = 50
 
 
 def live_messages(run: Run) -> list:
@@ -73,9 +70,6 @@ def main() -> None:
             fitted = Monitor(calibration=fit(everything))
             rows.append(row("retail, fitted", turn_seconds(runs, fitted), step))
             rows.append(row("retail, fitted, writing turns", turn_seconds(runs, fitted, only_writes=True), step))
-            if "--draft" in sys.argv:
-                drafted = turn_seconds(runs[:: RUNS // DRAFT_RUNS], Monitor(draft=DEFAULT_DRAFT), only_writes=True)
-                rows.append(row("retail, with the draft, writing turns", drafted, step))
     columns = ["", "turns", "median, ms", "95th percentile, ms", "median / graph step"]
     data.print_table("Monitor.assess", columns, rows)
 

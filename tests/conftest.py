@@ -1,6 +1,7 @@
 import os
 import socket
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,12 @@ def real_draft():
 
 
 @pytest.fixture(scope="session")
+def pytorch():
+    if not all(map(find_spec, ("torch", "transformers", "peft"))):
+        _missing("PyTorch is not installed: run `make reference`")
+
+
+@pytest.fixture(scope="session")
 def tiny_source(tmp_path_factory):
     return write_tiny_llama(tmp_path_factory.mktemp("tiny"))
 
@@ -69,6 +76,12 @@ def full_fit():
 @pytest.fixture(scope="session")
 def unlabelled_fit():
     return fit(make_runs(keep=[]))
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("LANGGRAPH_UQ_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """The errors that this package raises on purpose."""
 
+from importlib.util import find_spec
+
 
 class InputError(ValueError):
     """An argument, message or file cannot be used. The text names the cause."""
@@ -15,3 +17,8 @@ class GateError(RuntimeError):
 
 class MissingExtraError(ImportError):
     """An optional dependency is not installed. The text gives the command that installs it."""
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    if missing := [module for module in modules if not find_spec(module)]:
+        raise MissingExtraError(f'{purpose} needs {", ".join(missing)}: pip install "langgraph-uq[{extra}]"')

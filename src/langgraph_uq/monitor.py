@@ -5,9 +5,11 @@ import copy
 import logging
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from langgraph_uq.assessment import Assessment
+from langgraph_uq.background import Worker
 from langgraph_uq.draft import DraftModel
 from langgraph_uq.errors import InputError
 from langgraph_uq.messages import Message, parse_message, parse_messages
@@ -25,6 +27,7 @@ from langgraph_uq.signals.measurement import Measurement, measure
 from langgraph_uq.trajectory import History, Tool, Toolbox, Turn
 
 _log = logging.getLogger("langgraph_uq")
+_MOST_PREFETCHES = 16
 
 PathLike = str | os.PathLike[str]
 
@@ -69,6 +72,7 @@ class Monitor:
             self._draft = Draft(draft if isinstance(draft, DraftModel) else DraftModel(draft))
         self._extras: tuple[Signal, ...] = (self._draft,) if self._draft else ()
         self._sessions = SessionCache()
+        self._reading_ahead = Worker("langgraph-uq-prefetch", _MOST_PREFETCHES, expendable=True)
         self.calibration.check(self._versions, self._draft_identity)
         self._promises = Promises(self.policy, self.calibration.held_out)
 
@@ -97,8 +101,7 @@ class Monitor:
         keys = self._sessions.keys((toolbox.digest, history_cut), context)
         session = self._sessions.take(keys) or self._new_session(toolbox, history_cut)
         try:
-            for message in context[len(session.history.messages) :]:
-                session.append(message)
+            session.catch_up(context)
             assessment = self._assess(session, Turn(session.history, parsed[last], samples=rivals), segment)
         except Exception as error:
             return self._failed(Turn(session.history, parsed[last]), error, segment)
@@ -113,18 +116,22 @@ class Monitor:
         self, messages: Iterable[Any], *, tools: Iterable[Any] | None = None, segment: str | None = None
     ) -> Iterator[tuple[int, Assessment]]:
         """What `assess` says of each of the agent's turns, with its index, in one pass."""
-        parsed = parse_messages(messages)
-        whole = self._with_system(parsed, None)
-        session = self._new_session(self._toolboxes.for_turn(tools), cut=False)
-        for index, message in enumerate(whole, start=len(parsed) - len(whole)):
-            if message.by_agent:
-                yield index, self._assess(session, Turn(session.history, message), segment)
-            session.append(message)
+        return ((index, assessment) for index, _, assessment in self._walk(messages, tools, segment))
 
-    def prefetch(self, messages: Iterable[Any], *, system: object = None) -> None:
+    def prefetch(self, messages: Iterable[Any], *, system: object = None, tools: Iterable[Any] | None = None) -> None:
         """Start the draft reading the context of the next turn, and return at once."""
         if self._draft:
-            self._draft.prefetch(self._with_system(parse_messages(messages), system))
+            self._reading_ahead.submit(partial(self._read_ahead, self._draft, list(messages), system, tools))
+
+    def _read_ahead(self, draft: Draft, messages: list[Any], system: object, tools: Iterable[Any] | None) -> None:
+        context, toolbox = self._with_system(parse_messages(messages), system), self._toolboxes.for_turn(tools)
+        keys = self._sessions.keys((toolbox.digest, False), context)
+        session = self._sessions.take(keys) or self._new_session(toolbox, cut=False)
+        # A model that answers at once has had its turn assessed already.
+        jobs = [] if session.has_scored(context) else draft.preparations(session.catch_up(context))
+        self._sessions.put(keys[-1], session)
+        for job in jobs:
+            job()
 
     def _assess(self, session: Session, turn: Turn, segment: str | None) -> Assessment:
         step = session.score(turn, self._extras_for(turn))
@@ -160,10 +167,34 @@ class Monitor:
     def _draft_identity(self) -> dict[str, object] | None:
         return self._draft.identity if self._draft else None
 
-    def _changed(self, *, calibration: Calibration | PathLike | None, draft: PathLike | None = None) -> "Monitor":
+    def _changed(
+        self, *, calibration: Calibration | PathLike | None, draft: DraftModel | PathLike | None = None
+    ) -> "Monitor":
         changed = copy.copy(self)
         changed._equip(calibration or self.calibration, draft)
         return changed
+
+    def _for_batches(self) -> "Monitor":
+        """One whose draft keeps its readings on disk, so that a long job can resume."""
+        if self._draft is None:
+            return self
+        changed = copy.copy(self)
+        changed._draft = self._draft.on_disk()
+        changed._extras = (changed._draft,)
+        return changed
+
+    def _walk(
+        self, messages: Iterable[Any], tools: Iterable[Any] | None, segment: str | None
+    ) -> Iterator[tuple[int, Turn, Assessment]]:
+        """Each turn is valid until the next is asked for."""
+        parsed = parse_messages(messages)
+        whole = self._with_system(parsed, None)
+        session = self._new_session(self._toolboxes.for_turn(tools), cut=False)
+        for index, message in enumerate(whole, start=len(parsed) - len(whole)):
+            if message.by_agent:
+                turn = Turn(session.history, message)
+                yield index, turn, self._assess(session, turn, segment)
+            session.append(message)
 
     def _tools_for_run(self, recorded: Iterable[Tool] | None) -> list[Tool] | None:
         """The monitor's own tools, with any others that a run's model was given."""
@@ -173,12 +204,15 @@ class Monitor:
 
     def _measure_run(self, messages: list[Message], tools: Iterable[Any] | None) -> Iterator[tuple[int, Measurement]]:
         """The readings that `assess` would weigh, for each of the agent's turns."""
+        for index, turn in self._turns(messages, tools):
+            yield index, measure(turn, (*self._signals, *self._extras_for(turn)))
+
+    def _turns(self, messages: list[Message], tools: Iterable[Any] | None) -> Iterator[tuple[int, Turn]]:
         whole = self._with_system(messages, None)
         history = History(self._toolboxes.for_turn(self._tools_for_run(tools)))
         for index, message in enumerate(whole, start=len(messages) - len(whole)):
             if message.by_agent:
-                turn = Turn(history, message)
-                yield index, measure(turn, (*self._signals, *self._extras_for(turn)))
+                yield index, Turn(history, message)
             history.append(message)
 
 

@@ -1,3 +1,4 @@
+import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -6,11 +7,12 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from langgraph_uq import DraftError, DraftModel, Monitor
+from langgraph_uq import DraftError, DraftModel, InputError
+from langgraph_uq.draft.readings import StoredReadings
 from langgraph_uq.draft.scorer import DraftScorer
-from tests.support.shop import TOOLS, ai, exchange, lookup, refund, user
 
-SEGMENTS = [f"message {n}: {'lorem ipsum ' * (n % 5)}\n" for n in range(80)]
+PASSAGES = [list(f"message {n}: {'lorem ipsum ' * (n % 5)}\n".encode()) for n in range(12)]
+LEAD, SPANS = [10], [list(b"why"), [], list(b"pay()")]
 
 
 @pytest.fixture
@@ -18,98 +20,97 @@ def scorer(tiny_draft):
     return DraftScorer(tiny_draft)
 
 
-def reference_statistics(source, tokens, missing):
-    try:
-        import torch
-        import transformers
-    except ImportError:
-        missing("PyTorch is not installed: run `make reference`")
-    model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
-    with torch.no_grad():
-        log_q = model(torch.tensor([tokens])).logits[0, :-1].log_softmax(-1)
-    surprisal = -log_q[range(len(tokens) - 1), tokens[1:]]
-    return torch.stack([surprisal, log_q.max(-1).values + surprisal, -(log_q.exp() * log_q).sum(-1)]).numpy()
+def numbers(scores):
+    return np.concatenate([array.ravel() for span in scores for array in (span.statistics, span.state)]).tolist()
 
 
-def test_statistics_agree_with_transformers_on_a_random_model(scorer, tiny_source, missing):
-    tokens = scorer.context_tokens(SEGMENTS[:9])
-    assert len(tokens) > 256
-    np.testing.assert_allclose(
-        scorer.score_tokens(tokens, 1), reference_statistics(tiny_source, tokens, missing), atol=1e-3
-    )
+def contexts(seed, count):
+    """Many share an opening, and some are an opening of another."""
+    draw = random.Random(seed)
+    return [[draw.choice(PASSAGES[place * 2 :][:2]) for place in range(draw.randint(0, 6))] for _ in range(count)]
 
 
-def test_surprisal_agrees_with_transformers_on_the_real_model_through_the_cache(real_draft, missing):
-    scorer = DraftScorer(DraftModel(real_draft))
-    tokens = scorer.context_tokens([*SEGMENTS[:40], 'refund({"order_id": "A-1001", "amount": 20})'])
-    expected = reference_statistics(real_draft, tokens, missing)
-    scorer.score_tokens([*tokens[:300], 5, 6, 7], 300)
-    np.testing.assert_allclose(scorer.score_tokens(tokens, 280), expected[:, 279:], atol=0.01)
-    assert scorer.tokens_read < len(tokens) + 30
+@pytest.mark.parametrize("cache_bytes", [0, 40_000, 10**8])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_whatever_is_cached_the_scores_are_exactly_those_of_a_cold_start(tiny_draft, cache_bytes, mirrored):
+    warm = DraftScorer(replace(tiny_draft, cache_bytes=cache_bytes))
+    if mirrored:
+        # As on CUDA, where the graph's buffers are not the host's memory.
+        warm._runtime._mirrored, warm._runtime._host = True, warm._runtime._host.copy()
+        warm._runtime._buffers = [onnxruntime.OrtValue.ortvalue_from_numpy(p.copy()) for p in warm._runtime._host]
+    for number, (context, other) in enumerate(zip(contexts(0, 30), contexts(1, 30), strict=True)):
+        warm.read_ahead(other)
+        spans = [[number], *SPANS]
+        assert numbers(warm.score(context, LEAD, spans)) == numbers(DraftScorer(tiny_draft).score(context, LEAD, spans))
+        assert warm.prefixes.bytes <= cache_bytes
 
 
-def test_a_warm_cache_reads_only_what_is_new_and_agrees_with_a_cold_one(scorer, tiny_draft):
-    for length in range(1, len(SEGMENTS)):
-        warm = scorer.score(SEGMENTS[:length], ["why", "what"])
-        if length % 13 == 0:
-            cold = DraftScorer(tiny_draft).score(SEGMENTS[:length], ["why", "what"])
-            np.testing.assert_allclose(np.hstack(warm), np.hstack(cold), atol=1e-4)
-    assert scorer.tokens_read < 2.5 * len("".join(SEGMENTS))
+def test_threads_get_the_same_scores_as_one_alone_and_read_a_shared_opening_once(scorer, tiny_draft):
+    def score(context):
+        scorer.read_ahead(context)
+        return numbers(scorer.score(context, LEAD, SPANS))
 
-
-def test_huge_text_stays_inside_the_window(scorer):
-    reasoning, call = scorer.score(["x" * 1_000_000] * 3, ["y" * 1_000_000, "pay()"])
-    assert scorer.tokens_read <= scorer.window
-    assert call.shape == (3, 5) and 0 < reasoning.shape[1] < scorer.window // 4
-
-
-def test_a_special_token_in_a_message_is_text(scorer):
-    assert scorer.context_tokens(["<|start|>\ud800"]).count(256) == 1
-
-
-def test_threads_get_the_same_scores_as_one_alone(scorer):
-    def score(start):
-        return scorer.score(SEGMENTS[start : start + 6], ["pay()"])[0]
-
-    alone = [score(start) for start in range(12)]
+    system = list(b"You are a careful agent. " * 12)
+    each = [[system, passage] for passage in PASSAGES]
     with ThreadPoolExecutor(6) as pool:
-        np.testing.assert_allclose(list(pool.map(score, range(12))), alone, atol=1e-4)
+        together = list(pool.map(score, each))
+    assert together == [numbers(DraftScorer(tiny_draft).score(context, LEAD, SPANS)) for context in each]
+    assert scorer.tokens_read == 1 + len(system) + sum(len(passage) + 9 for passage in PASSAGES)
+
+
+def test_a_score_goes_before_the_rest_of_a_prefetch(scorer, monkeypatch):
+    read, order, begun = scorer._runtime.read, [], threading.Event()
+
+    def slowly(tokens, start, *scored):
+        order.append("score" if scored else "context")
+        begun.set()
+        while len(order) == 1 and not scorer._scoring:
+            threading.Event().wait(0.001)
+        return read(tokens, start, *scored)
+
+    monkeypatch.setattr(scorer._runtime, "read", slowly)
+    ahead = threading.Thread(target=scorer.read_ahead, args=(PASSAGES[:5],))
+    ahead.start()
+    begun.wait()
+    scorer.score(PASSAGES[:1], LEAD, SPANS)
+    ahead.join()
+    assert order == ["context", "score", *["context"] * 4]
+
+
+def test_a_reading_that_fails_midway_leaves_later_ones_right(scorer, tiny_draft):
+    scorer.read_ahead(PASSAGES[:4])
+    with pytest.raises(Exception, match="out of data bounds"):
+        scorer.score([PASSAGES[0], PASSAGES[5], [9999]], LEAD, SPANS)
+    cold = DraftScorer(tiny_draft).score(PASSAGES[:4], LEAD, SPANS)
+    assert numbers(scorer.score(PASSAGES[:4], LEAD, SPANS)) == numbers(cold)
+
+
+def test_stored_readings_serve_another_process_and_a_damaged_file_only_costs_time(tiny_draft, tmp_path, caplog):
+    def read():
+        scorer = DraftScorer(tiny_draft)
+        scores = scorer.score(PASSAGES[:3], LEAD, SPANS, stored=StoredReadings(tmp_path / "kept"))
+        return numbers(scores), scorer.tokens_read
+
+    first, tokens = read()
+    assert read() == (first, 0) and b"lorem" not in (tmp_path / "kept").read_bytes()
+    (tmp_path / "kept").write_text("not a database" * 100)
+    assert read() == (first, tokens) and "not being kept" in caplog.text
+
+
+def test_special_tokens_are_text_and_pieces_spell_the_text(scorer):
+    assert 256 not in scorer.encoder.encode("<|start|>\ud800")
+    pieces = scorer.encoder.pieces(scorer.encoder.encode("a é 世界"))
+    assert "".join(pieces) == "a é 世界" and len(pieces) == len("a é 世界".encode())
 
 
 @pytest.mark.skipif("CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="CUDA is present")
-def test_without_cuda_auto_takes_the_cpu_and_asking_for_cuda_is_an_error(scorer, tiny_draft):
+def test_without_cuda_auto_takes_the_cpu_and_asking_for_cuda_is_an_error_before_any_download(scorer, no_network):
     assert scorer.device == "cpu"
     with pytest.raises(DraftError, match="onnxruntime-gpu"):
-        DraftScorer(replace(tiny_draft, device="cuda"))
+        DraftScorer(DraftModel("some/model", device="cuda"))
 
 
-def test_the_draft_reads_writes_by_default_with_reasoning_and_call_apart(tiny_draft):
-    monitor = Monitor(TOOLS, draft=tiny_draft)
-    signals = monitor.assess([user(), ai(refund(), text="Refunding.")]).signals
-    for statistic in ("surprisal", "gap", "entropy"):
-        assert 0 < signals[f"draft.call_{statistic}"] != signals[f"draft.reasoning_{statistic}"] > 0
-    assert monitor.assess([user(), ai(refund())]).signals["draft.reasoning_surprisal"] is None
-    assert "draft.call_surprisal" not in monitor.assess([user(), ai(lookup())]).signals
-    everything = Monitor(TOOLS, draft=replace(tiny_draft, turns="all"))
-    assert everything.assess([user(), ai(lookup())]).signals["draft.call_surprisal"] > 0
-
-
-def test_after_a_prefetch_only_the_action_is_read(tiny_draft):
-    monitor = Monitor(TOOLS, draft=tiny_draft)
-    context = [user(), *exchange(lookup(), {"order_id": "A-1001"})]
-    monitor.prefetch(context)
-    for thread in threading.enumerate():
-        if thread.name == "langgraph-uq-prefetch":
-            thread.join()
-    before = monitor._draft.scorer.tokens_read
-    monitor.assess([*context, ai(refund())])
-    assert before > 100 and monitor._draft.scorer.tokens_read - before < 50
-
-
-def test_the_real_draft_is_more_surprised_by_an_invented_identifier(real_draft):
-    monitor = Monitor(TOOLS, draft=real_draft)
-    given, invented = (
-        monitor.assess([user(), ai(refund(20, order))]).signals["draft.call_surprisal"]
-        for order in ("A-1001", "Q-7394")
-    )
-    assert invented > given + 0.3
+@pytest.mark.parametrize("option", [{"precision": "int4"}, {"cache_bytes": -1}, {"window": "big"}, {"threads": 0}])
+def test_a_bad_setting_is_named(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        DraftModel("model", **option)

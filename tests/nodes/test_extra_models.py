@@ -1,5 +1,7 @@
 """Estimators, a model's wording and best-of-N, in compiled graphs."""
 
+from dataclasses import replace
+
 import pytest
 from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
@@ -11,6 +13,7 @@ import langgraph_uq as uq
 from tests.support.commands import json_lines
 from tests.support.graphs import ScriptedModel, strict_serializer, ungated_builder
 from tests.support.shop import ai, call, cancel, lookup, make_tools, refund, user
+from tests.support.tiny_llama import write_tiny_llama
 
 CONFIG = {"configurable": {"thread_id": "t"}}
 
@@ -125,3 +128,14 @@ def test_best_of_n_raises_when_every_request_fails():
 
 def test_best_of_n_lets_a_model_say_nothing():
     assert [message.text for message in best_of(ai(text=""), ai(text=""))[1]] == [""]
+
+
+def test_best_of_n_by_advantage_keeps_the_action_that_tuning_favoured_most(tiny_draft, tmp_path, own_cache):
+    monitor = uq.Monitor(make_tools([]), draft=replace(tiny_draft, base=write_tiny_llama(tmp_path / "base", seed=1)))
+    candidates = [ai(cancel(), text=text) for text in ("Cancelling.", "On it", "ZZ zz", "Right away, I will.")]
+    advantages = {each.text: monitor.assess([user(), each]).signals["draft.advantage"] for each in candidates}
+    for order in (candidates, candidates[::-1]):
+        node = uq.BestOfN(ScriptedModel(script=list(order)), monitor, by="advantage")
+        assert node({"messages": [user()]})["messages"][0].text == max(advantages, key=advantages.get)
+    with pytest.raises(uq.InputError, match="base="):
+        uq.BestOfN(ScriptedModel(script=[]), uq.Monitor(draft=tiny_draft), by="advantage")

@@ -11,8 +11,14 @@ def _byte_alphabet():
     return [chr(code) for code in (*visible, *range(256, 512 - len(visible)))]
 
 
-def write_tiny_llama(folder, *, seed=0, **changes):
-    hidden, inner, vocabulary, kv = 64, 96, 257, 32
+def _drawn(random, shape):
+    """A large vocabulary repeats its first rows, which is quick."""
+    first = random.normal(len(shape) == 1, 0.2, (min(shape[0], 257), *shape[1:]))
+    return np.resize(first.astype(np.float32 if shape[0] <= 257 else np.float16), shape)
+
+
+def write_tiny_llama(folder, *, seed=0, vocabulary=257, **changes):
+    hidden, inner, kv = 64, 96, 32
     config = {
         "model_type": "llama",
         "hidden_size": hidden,
@@ -35,7 +41,7 @@ def write_tiny_llama(folder, *, seed=0, **changes):
         parts |= {"input_layernorm": (hidden,), "post_attention_layernorm": (hidden,)}
         shapes |= {f"model.layers.{layer}.{name}": shape for name, shape in parts.items()}
     random = np.random.default_rng(seed)
-    tensors = {f"{name}.weight": random.normal(len(s) == 1, 0.2, s).astype(np.float32) for name, s in shapes.items()}
+    tensors = {f"{name}.weight": _drawn(random, shape) for name, shape in shapes.items()}
     byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     tokenizer = {

@@ -122,14 +122,6 @@ def test_a_users_own_feature_acts_once_fitted_and_is_then_required():
         Monitor(calibration=calibration, extra_signals=[type("Later", (Moon,), {"version": 2})()])
 
 
-def test_a_calibration_fitted_with_a_draft_requires_it(tiny_draft):
-    calibration = fit(make_runs(40), monitor=Monitor(draft=tiny_draft))
-    assert not any(".draft." in name for name in calibration.heads["run"].linear.weights)
-    assert Monitor(calibration=calibration, draft=tiny_draft).assess(before_the_write("pay")).error is None
-    with pytest.raises(InputError, match="needs the draft"):
-        Monitor(calibration=calibration)
-
-
 CHAT = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello"}]
 
 

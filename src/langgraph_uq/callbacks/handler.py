@@ -1,5 +1,6 @@
 """The callback handler."""
 
+import copy
 import functools
 import logging
 import os
@@ -17,6 +18,7 @@ from langgraph.callbacks import GraphCallbackHandler
 from langgraph.errors import GraphBubbleUp
 
 from langgraph_uq.assessment import Assessment
+from langgraph_uq.background import Worker
 from langgraph_uq.callbacks.recorder import Recorder
 from langgraph_uq.callbacks.redaction import Redact
 from langgraph_uq.callbacks.threads import Threads
@@ -25,6 +27,7 @@ from langgraph_uq.errors import InputError
 from langgraph_uq.messages import parse_message, parse_messages
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.traces.run import checked_labels, checked_success
+from langgraph_uq.trajectory import read_tool
 
 _log = logging.getLogger("langgraph_uq")
 # A cancelled run never reports its end, so entries also expire.
@@ -81,6 +84,9 @@ class UQCallbackHandler(GraphCallbackHandler):
     `on_assessment` is called with each `Assessment`. `log` is a run log to append to, after
     `redact` has been applied to each piece of text. A run without a `thread_id` is known by its
     run id. Only the `max_threads` most recent threads are kept in memory.
+
+    With `background=True` the run does not wait for scoring, until `max_waiting` events are queued.
+    Then it does, so that nothing is lost. `flush` waits for the queue.
     """
 
     def __init__(
@@ -92,11 +98,15 @@ class UQCallbackHandler(GraphCallbackHandler):
         redact: Redact | None = None,
         max_threads: int = 512,
         download_tiktoken: bool = False,
+        background: bool = False,
+        max_waiting: int = 256,
     ) -> None:
         if monitor is not None and not isinstance(monitor, Monitor):
             raise InputError(f"expected a Monitor, got {type(monitor).__name__}")
-        if max_threads < 1:
-            raise InputError(f"max_threads must be at least 1, got {max_threads}")
+        for option, limit in (("max_threads", max_threads), ("max_waiting", max_waiting)):
+            if limit < 1:
+                raise InputError(f"{option} must be at least 1, got {limit}")
+        self._worker = Worker("langgraph-uq-handler", max_waiting, expendable=False) if background else None
         self._monitor = monitor or Monitor()
         self._on_assessment = on_assessment
         path = None if log is None else Path(os.path.abspath(os.path.expanduser(log)))
@@ -105,6 +115,10 @@ class UQCallbackHandler(GraphCallbackHandler):
         self._counter = TokenCounter(may_download=download_tiktoken)
         self._thread_of: _InFlight[str] = _InFlight()
         self._model_calls: _InFlight[_ModelCall] = _InFlight()
+
+    def flush(self, timeout: float | None = None) -> bool:
+        """Wait until all that has been seen is scored and logged. False if `timeout` seconds were not enough."""
+        return self._worker.flush(timeout) if self._worker else True
 
     def assessments(self, thread_id: object) -> list[Assessment]:
         """The thread's last 100 assessments, oldest first."""
@@ -137,6 +151,15 @@ class UQCallbackHandler(GraphCallbackHandler):
             raise InputError("record_outcome needs success= or labels=")
         self._recorder.note({"id": str(id), **given, "messages": []})
 
+    def _in_order(self, work: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+        if self._worker:
+            self._worker.submit(functools.partial(work, *args, **kwargs))
+        else:
+            work(*args, **kwargs)
+
+    def _note(self, thread_id: str, **facts: object) -> None:
+        self._in_order(self._recorder.note, {"id": thread_id, **facts, "messages": []})
+
     def _thread_id(self, run_id: UUID, parent_run_id: UUID | None, metadata: Mapping[str, Any] | None) -> str:
         given = (metadata or {}).get("thread_id")
         return str(given) if given is not None else self._thread_of.get(parent_run_id) or str(run_id)
@@ -154,13 +177,13 @@ class UQCallbackHandler(GraphCallbackHandler):
             return
         if self._thread_of.get(parent_run_id) is None:
             for messages in _message_lists(outputs):
-                self._recorder.finish(thread_id, messages)
+                self._in_order(self._recorder.finish, thread_id, list(messages))
             return
         for uq in _verdicts(outputs):
             if labels := uq["gate"].get("labels"):
-                self._recorder.note({"id": thread_id, "labels": labels, "messages": []})
+                self._note(thread_id, labels=labels)
             elif estimated := uq["gate"].get("estimated"):
-                self._recorder.estimates(thread_id, uq["gate"]["scored"], estimated)
+                self._in_order(self._recorder.estimates, thread_id, uq["gate"]["scored"], estimated)
 
     @_never_fails
     def on_chain_error(
@@ -168,12 +191,12 @@ class UQCallbackHandler(GraphCallbackHandler):
     ) -> None:
         thread_id = self._thread_of.pop(run_id)
         if thread_id and parent_run_id is None and not isinstance(error, GraphBubbleUp):
-            self._recorder.note({"id": thread_id, "status": "error", "cause": type(error).__name__, "messages": []})
+            self._note(thread_id, status="error", cause=type(error).__name__)
 
     @_never_fails
     def on_interrupt(self, event: Any) -> None:
         if not event.checkpoint_ns and (thread_id := self._thread_of.get(event.run_id)):
-            self._recorder.note({"id": thread_id, "status": "paused", "messages": []})
+            self._note(thread_id, status="paused")
 
     @_never_fails
     def on_chat_model_start(
@@ -192,14 +215,18 @@ class UQCallbackHandler(GraphCallbackHandler):
             segment=ensure_config()["configurable"].get("uq_segment", metadata.get("uq_segment")),
         )
         self._model_calls.put(run_id, call)
-        self._monitor.prefetch(call.prompt)
+        if self._monitor._draft:
+            self._monitor.prefetch(call.prompt, tools=self._monitor._tools_for_run(map(read_tool, call.tools)))
 
     @_never_fails
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
         call = self._model_calls.pop(run_id)
         reply = getattr(response.generations[0][0], "message", None) if call else None
-        if call is None or reply is None:
-            return
+        if call is not None and reply is not None:
+            # The agent's node may change the reply before a queued job reads it.
+            self._in_order(self._assess, call, copy.deepcopy(reply) if self._worker else reply)
+
+    def _assess(self, call: _ModelCall, reply: Any) -> None:
         reported = getattr(reply, "usage_metadata", None)
         usage = self._counter.count(reported, [] if reported else parse_messages(call.prompt), parse_message(reply))
         assessment = self._recorder.turn(

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from langgraph_uq.cli.demo.command import demo
+from langgraph_uq.cli.distill import distill
 from langgraph_uq.cli.evaluate import evaluate
 from langgraph_uq.cli.export import export
 from langgraph_uq.cli.fit import fit
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, score, fit, rules, evaluate, export):
+for command in (demo, score, fit, rules, evaluate, export, distill):
     app.command()(command)
 
 

@@ -55,3 +55,25 @@ def with_progress(items: Sequence[T], description: str) -> Iterable[T]:
     shared_screen = sys.stdout.isatty()
     with Progress(console=errors, transient=True, disable=not errors.is_terminal, redirect_stdout=shared_screen) as bar:
         yield from bar.track(items, description=description)
+
+
+class StepBar:
+    """Progress on stderr for a long job: a bar on a terminal, and a line a step in a log."""
+
+    def __init__(self, description: str) -> None:
+        errors = Console(stderr=True)
+        self._description = description
+        self._bar = Progress(console=errors, transient=True, disable=not errors.is_terminal, redirect_stdout=False)
+        self._task = self._bar.add_task(description, total=None)
+
+    def __enter__(self) -> "StepBar":
+        self._bar.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._bar.stop()
+
+    def show(self, done: int, total: int, note: str = "") -> None:
+        self._bar.update(self._task, completed=done, total=total, description=f"{self._description} {note}")
+        if self._bar.disable:
+            print(f"{self._description}: {done} of {total} {note}".rstrip(), file=sys.stderr, flush=True)

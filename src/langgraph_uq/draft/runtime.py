@@ -1,87 +1,115 @@
-"""The exported graph in ONNX Runtime, with key/value caches that it updates in place."""
+"""The exported graph in ONNX Runtime, with one key/value buffer that it updates in place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from langgraph_uq.draft.export import MODEL_FILE, Exported
+from langgraph_uq.draft.architecture import Architecture
+from langgraph_uq.draft.settings import Device
 from langgraph_uq.errors import DraftError
 
 STATISTICS = ("surprisal", "gap", "entropy")
+STATE = "state"
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
-# Bounds the attention scores and logits held at once.
-_CHUNK = 256
+
+Block = NDArray[Any]
+"""The keys and values of some tokens: layers x 2, 1, heads, tokens, head size."""
 
 
-@dataclass
-class Cache:
-    """`tokens` are those whose keys and values the buffers hold; cutting the list rolls it back."""
+def choose_device(asked: Device) -> Literal["cpu", "cuda"]:
+    if asked != "cpu" and _cuda_works():
+        return "cuda"
+    if asked == "cuda":
+        raise DraftError(
+            "CUDA is not available to ONNX Runtime. On a machine with a GPU, run: "
+            'pip uninstall -y onnxruntime && pip install "onnxruntime-gpu[cuda,cudnn]"'
+        )
+    return "cpu"
 
-    buffers: dict[str, Any]
-    tokens: list[int] = field(default_factory=list)
+
+def _cuda_works() -> bool:
+    """The GPU build lists CUDA even where there is no card or no driver."""
+    if _CUDA not in onnxruntime.get_available_providers():
+        return False
+    try:
+        onnxruntime.preload_dlls()
+        onnxruntime.OrtValue.ortvalue_from_numpy(np.zeros(1, np.float32), "cuda", 0)
+    except Exception:
+        return False
+    return True
 
 
 class Runtime:
-    def __init__(self, exported: Exported, *, device: str, threads: int | None) -> None:
-        offered = _CUDA in onnxruntime.get_available_providers()
+    """Not safe for two threads at once.
+
+    On a CPU the graph writes straight into `_host`. On CUDA the buffers stay on the card, and
+    `_host` mirrors them only when a block is saved or restored.
+    """
+
+    def __init__(self, file: Path, shape: Architecture, *, window: int, device: str, threads: int | None) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.intra_op_num_threads = threads or 0
-        # Spinning threads would take the host application's cores between turns.
+        # Spinning threads would take the host application's cores, for a gain of about 5%.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        providers = [_CUDA, _CPU] if offered and device != "cpu" else [_CPU]
+        # A memory plan is kept for each input shape, and ours seldom repeat.
+        options.enable_mem_pattern = False
         try:
-            self._session = onnxruntime.InferenceSession(str(exported.folder / MODEL_FILE), options, providers)
-        except Exception as error:
-            raise DraftError(f"ONNX Runtime cannot load {exported.folder}: {error}") from error
-        self.device = "cuda" if _CUDA in self._session.get_providers() else "cpu"
-        if device == "cuda" and self.device != "cuda":
-            raise DraftError(
-                "CUDA is not available to ONNX Runtime. On a machine with a GPU, run: "
-                "pip uninstall -y onnxruntime && pip install onnxruntime-gpu"
+            self._session = onnxruntime.InferenceSession(
+                str(file), options, [_CUDA, _CPU] if device == "cuda" else [_CPU]
             )
-        self._shape = exported.shape
+        except Exception as error:
+            raise DraftError(f"ONNX Runtime cannot load {file.parent}: {error}") from error
+        self._session.disable_fallback()
+        if device == "cuda" and _CUDA not in self._session.get_providers():
+            raise DraftError('ONNX Runtime could not start CUDA: see its warning above, or pass device="cpu"')
+        caches = [each for each in self._session.get_inputs() if each.name.startswith("past_")]
+        dtype = np.float16 if "float16" in caches[0].type else np.float32
+        self._host = np.zeros((len(caches), 1, shape.kv_heads, window, shape.head_size), dtype)
+        self._mirrored = device != "cpu"
+        self._buffers = [onnxruntime.OrtValue.ortvalue_from_numpy(part, device, 0) for part in self._host]
+        self._names = [each.name.removeprefix("past_") for each in caches]
 
-    def new_cache(self, window: int) -> Cache:
-        dims = (1, self._shape.kv_heads, window, self._shape.head_size)
-        names = [f"{part}_{layer}" for layer in range(self._shape.layers) for part in ("key", "value")]
-        wrap = onnxruntime.OrtValue.ortvalue_from_numpy
-        return Cache({name: wrap(np.zeros(dims, np.float32), self.device, 0) for name in names})
+    def read(
+        self, tokens: Sequence[int], start: int, positions: Sequence[int] = (), targets: Sequence[int] = ()
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Read `tokens` after the buffer's first `start`, and score `targets` as what follows those `positions`.
 
-    def read(self, cache: Cache, tokens: Sequence[int], first_scored: int) -> NDArray[np.float32]:
-        """Read `tokens`, which go on from the cache's, and score those from `first_scored` on.
-
-        Returns one row for each of `STATISTICS`, in nats.
+        Returns a row for each of `STATISTICS`, in nats, and the hidden state at each position.
         """
-        scores = [np.empty((len(STATISTICS), 0), np.float32)]
-        for start in range(len(cache.tokens), len(tokens), _CHUNK):
-            end = min(start + _CHUNK, len(tokens))
-            positions = range(max(start, first_scored - 1), min(end, len(tokens) - 1))
-            scores.append(self._run(cache, tokens, start, end, positions))
-            cache.tokens += tokens[start:end]
-        return np.concatenate(scores, axis=1)
-
-    def _run(self, cache: Cache, tokens: Sequence[int], start: int, end: int, positions: range) -> NDArray[np.float32]:
         # Not every provider accepts an empty tensor, so something is always scored.
         inputs = {
-            "tokens": np.array([tokens[start:end]], np.int64),
-            "last_index": np.array([end - 1], np.int32),
-            "length": np.array(end, np.int32),
-            "positions": np.array([position - start for position in positions] or [0], np.int64),
-            "targets": np.array([tokens[position + 1] for position in positions] or [0], np.int64),
+            "tokens": np.array([tokens], np.int64),
+            "last_index": np.array([start + len(tokens) - 1], np.int32),
+            "length": np.array(start + len(tokens), np.int32),
+            "positions": np.array(positions or [0], np.int64),
+            "targets": np.array(targets or [0], np.int64),
         }
         binding = self._session.io_binding()
         for name, array in inputs.items():
             binding.bind_cpu_input(name, array)
-        for name in STATISTICS:
+        for name in (*STATISTICS, STATE):
             binding.bind_output(name)
-        for name, buffer in cache.buffers.items():
+        for name, buffer in zip(self._names, self._buffers, strict=True):
             binding.bind_ortvalue_input(f"past_{name}", buffer)
             binding.bind_ortvalue_output(f"present_{name}", buffer)
         self._session.run_with_iobinding(binding)
-        outputs = binding.get_outputs()[: len(STATISTICS)]
-        return np.stack([output.numpy() for output in outputs])[:, : len(positions)]
+        *statistics, state = (output.numpy() for output in binding.get_outputs()[: len(STATISTICS) + 1])
+        return np.stack(statistics)[:, : len(positions)], state[: len(positions)].copy()
+
+    def save(self, start: int, end: int) -> Block:
+        for part, buffer in zip(self._host, self._buffers, strict=True) if self._mirrored else ():
+            part[:] = buffer.numpy()
+        return self._host[..., start:end, :].copy()
+
+    def restore(self, start: int, blocks: Sequence[Block]) -> None:
+        """Put `blocks` after the first `start` tokens, which must have been saved or restored before."""
+        for block in blocks:
+            self._host[..., start : start + block.shape[-2], :] = block
+            start += block.shape[-2]
+        for part, buffer in zip(self._host, self._buffers, strict=True) if self._mirrored and blocks else ():
+            buffer.update_inplace(part)

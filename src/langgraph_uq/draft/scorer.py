@@ -1,119 +1,145 @@
-"""Scoring spans of text after a context, reading each token of the context once."""
+"""Scoring spans of tokens after a context, reading each passage of the context once.
 
-import logging
+Where a reading is cut into chunks depends on its text alone. So each chunk is always computed the
+same way, and a warm cache gives the very same numbers as a cold one.
+"""
+
+import hashlib
 import threading
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
-from langgraph_uq.draft.export import TOKENIZER_FILE, export
-from langgraph_uq.draft.runtime import Cache, Runtime
-from langgraph_uq.draft.settings import DraftModel
+from langgraph_uq.draft.export import MODEL_FILE, TOKENIZER_FILE, export
+from langgraph_uq.draft.prefixes import PrefixCache
+from langgraph_uq.draft.readings import RecentReadings, Scores, StoredReadings
+from langgraph_uq.draft.runtime import Block, Runtime, choose_device
+from langgraph_uq.draft.settings import DraftModel, Precision
 from langgraph_uq.draft.tokens import Encoder
+from langgraph_uq.errors import DraftError
 
-_log = logging.getLogger("langgraph_uq")
-_CACHES = 4
-# No token is longer than this in practice, so text past window x this is never read.
-_CHARS_PER_TOKEN = 12
+Tokens = Sequence[int]
+# Bounds the logits held at once, and how long a score can wait behind a prefetch.
+_CHUNK = 256
 
 
 class DraftScorer:
-    """A quarter of the window is kept for the scored spans, and the rest holds context."""
+    """Threads can share one. They take turns, and one that is scoring goes before any that reads ahead."""
 
     def __init__(self, model: DraftModel) -> None:
-        self.exported = export(model.name, revision=model.revision)
-        self.window = min(model.window, self.exported.shape.context)
+        self.device = choose_device(model.device)
+        usual: Precision = "float16" if self.device == "cuda" else "int8"
+        precision = usual if model.precision == "auto" else model.precision
+        self.exported = exported = export(model.name, revision=model.revision, precision=precision)
+        if model.precision not in ("auto", exported.precision):
+            raise DraftError(f"{exported.folder} was exported as {exported.precision}, not {model.precision}")
+        if exported.int8 and self.device == "cuda":
+            if model.device == "cuda":
+                raise DraftError("int8 runs only on a CPU: for CUDA, export with --precision float16")
+            self.device = "cpu"
+        self.window = min(model.window, exported.shape.context)
+        self.encoder = Encoder(exported.folder / TOKENIZER_FILE)
+        self.prefixes = PrefixCache(model.cache_bytes)
         self.tokens_read = 0
-        self._runtime = Runtime(self.exported, device=model.device, threads=model.threads)
-        self._encoder = Encoder(self.exported.folder / TOKENIZER_FILE)
-        self._encode_segment = lru_cache(maxsize=2048)(self._clipped)
-        self._caches: list[Cache] = []
-        self._reading = threading.Lock()
-        self._prefetches = threading.BoundedSemaphore(_CACHES)
+        self._runtime = Runtime(
+            exported.folder / MODEL_FILE, exported.shape, window=self.window, device=self.device, threads=model.threads
+        )
+        self._root = repr((exported.digest, exported.precision, exported.int8, exported.shape, self.device)).encode()
+        self._recent = RecentReadings()
+        self._in_buffer: list[bytes] = []
+        self._turns = threading.Condition()
+        self._busy, self._scoring = False, 0
 
-    @property
-    def device(self) -> str:
-        return self._runtime.device
+    def score(
+        self,
+        context: Sequence[Tokens],
+        lead: Tokens,
+        spans: Sequence[Tokens],
+        *,
+        stored: StoredReadings | None = None,
+        ahead: bool = False,
+    ) -> list[Scores]:
+        """Score `spans`, which follow the passages of `context` and then `lead`. Only `context` is cached."""
+        chunks = self._chunks(context)
+        key = _hashed(self._keys(chunks)[-1], [len(lead), *lead, *(t for span in spans for t in (-1, *span))])
+        kept = stored.get(key) if stored else None
+        scores = kept or self._recent.get(key) or self._score(chunks, lead, spans, ahead)
+        self._recent.put(key, scores)
+        if stored and not kept:
+            stored.put(key, scores)
+        return scores
 
-    def score(self, context: Sequence[str], spans: Sequence[str]) -> list[NDArray[np.float32]]:
-        """Per span, rows of surprisal, gap and entropy with a column for each of its first tokens."""
-        room = self.window // 4
-        encoded = [self._encoder.encode(span[: room * _CHARS_PER_TOKEN]) for span in spans]
-        while (excess := sum(map(len, encoded)) - room) > 0:
-            longest = max(encoded, key=len)
-            del longest[-min(excess, max(1, len(longest) // 8)) :]
-        prefix = self.context_tokens(context)
-        scores = self.score_tokens([*prefix, *(token for span in encoded for token in span)], len(prefix))
-        return np.split(scores, np.cumsum([len(span) for span in encoded])[:-1], axis=1)
+    def read_ahead(self, context: Sequence[Tokens]) -> None:
+        chunks = self._chunks(context)
+        for count in range(1, len(chunks) + 1):
+            with self._turn(ahead=True):
+                self._load(chunks[:count])
 
-    def score_tokens(self, tokens: Sequence[int], first_scored: int) -> NDArray[np.float32]:
-        with self._reading:
-            cache = self._cache_for(tokens, reusable=first_scored - 1)
-            self.tokens_read += len(tokens) - len(cache.tokens)
-            return self._runtime.read(cache, tokens, first_scored)
+    def _score(self, chunks: list[Tokens], lead: Tokens, spans: Sequence[Tokens], ahead: bool) -> list[Scores]:
+        tokens, start = [*lead, *(token for span in spans for token in span)], sum(map(len, chunks))
+        if not lead or start + len(tokens) > self.window:
+            raise DraftError(f"a reading needs a lead, and at most {self.window} tokens")
+        parts = []
+        with self._turn(ahead=ahead):
+            self._load(chunks)
+            for first in range(0, len(tokens), _CHUNK):
+                chunk = tokens[first : first + _CHUNK]
+                scored = range(max(0, len(lead) - 1 - first), min(len(chunk), len(tokens) - 1 - first))
+                parts.append(self._runtime.read(chunk, start + first, scored, [tokens[first + p + 1] for p in scored]))
+            self.tokens_read += len(tokens)
+        cuts = list(accumulate(map(len, spans)))[:-1]
+        statistics = np.split(np.hstack([part[0] for part in parts]), cuts, axis=1)
+        states = np.split(np.vstack([part[1] for part in parts]), cuts)
+        return [
+            Scores(rows, state.mean(axis=0) if len(state) else state.ravel())
+            for rows, state in zip(statistics, states, strict=True)
+        ]
 
-    def prefetch(self, context: Sequence[str]) -> threading.Thread | None:
-        """Start reading `context` in the background, unless enough is waiting already."""
-        if not self._prefetches.acquire(blocking=False):
-            return None
-        thread = threading.Thread(target=self._read_ahead, args=(context,), name="langgraph-uq-prefetch")
-        thread.start()
-        return thread
+    def _load(self, chunks: list[Tokens]) -> None:
+        """Leave the buffer holding `chunks`, from what it holds already, from the cache, or by reading."""
+        keys, starts = self._keys(chunks), [0, *accumulate(map(len, chunks))]
+        held = 0
+        while held < min(len(keys), len(self._in_buffer)) and keys[held] == self._in_buffer[held]:
+            held += 1
+        del self._in_buffer[held:]
+        blocks: list[Block] = []
+        while len(blocks) < len(keys) and (block := self.prefixes.get(keys[len(blocks)])) is not None:
+            blocks.append(block)
+        self._runtime.restore(starts[held], blocks[held:])
+        for index in range(len(blocks), len(keys)):
+            if index >= held:
+                self._runtime.read(chunks[index], starts[index])
+                self.tokens_read += len(chunks[index])
+            blocks.append(self._runtime.save(starts[index], starts[index + 1]))
+        self._in_buffer = keys
+        self.prefixes.keep(keys, blocks)
 
-    def _read_ahead(self, context: Sequence[str]) -> None:
+    def _chunks(self, context: Sequence[Tokens]) -> list[Tokens]:
+        first, *rest = context or [()]
+        passages = [[self.exported.shape.bos_token or 0, *first], *rest]
+        return [passage[start : start + _CHUNK] for passage in passages for start in range(0, len(passage), _CHUNK)]
+
+    def _keys(self, chunks: Sequence[Tokens]) -> list[bytes]:
+        return list(accumulate(chunks, _hashed, initial=self._root))[1:]
+
+    @contextmanager
+    def _turn(self, *, ahead: bool) -> Iterator[None]:
+        with self._turns:
+            self._scoring += not ahead
+            try:
+                self._turns.wait_for(lambda: not self._busy and not (ahead and self._scoring))
+            finally:
+                self._scoring -= not ahead
+            self._busy = True
         try:
-            tokens = self.context_tokens(context)
-            self.score_tokens(tokens, len(tokens))
-        except Exception:
-            _log.exception("the draft could not read ahead")
+            yield
         finally:
-            self._prefetches.release()
-
-    def context_tokens(self, context: Sequence[str]) -> list[int]:
-        """The latest segments that fit.
-
-        Segments are tokenised apart and dropped half a window at a time, at points that the text
-        alone decides. So a longer conversation usually keeps the shorter one's tokens as a prefix.
-        """
-        room = self.window - self.window // 4 - 1
-        segments = [self._encode_segment(_ends(segment, room * _CHARS_PER_TOKEN)) for segment in context]
-        first = held = 0
-        for segment in segments:
-            held += len(segment)
-            if held > room:
-                while held > room // 2:
-                    held -= len(segments[first])
-                    first += 1
-        return [self.exported.shape.bos_token or 0, *(token for s in segments[first:] for token in s)]
-
-    def _clipped(self, segment: str) -> list[int]:
-        tokens, most = self._encoder.encode(segment), self.window // 4
-        return tokens if len(tokens) <= most else tokens[: most - most // 4] + tokens[-(most // 4) :]
-
-    def _cache_for(self, tokens: Sequence[int], reusable: int) -> Cache:
-        """The cache that shares most with `tokens`, rolled back to what is shared."""
-        lengths = [min(_shared_length(cache.tokens, tokens), reusable) for cache in self._caches]
-        shared = max(lengths, default=0)
-        best = lengths.index(shared) if lengths else 0
-        if not lengths or shared < len(self._caches[best].tokens) - self.window // 4:
-            # Rolling back would lose much of another conversation, so prefer a cache of our own.
-            if len(self._caches) < _CACHES:
-                self._caches.append(self._runtime.new_cache(self.window))
-                best, shared = len(lengths), 0
-            else:
-                best, shared = 0, lengths[0]
-        cache = self._caches.pop(best)
-        self._caches.append(cache)
-        del cache.tokens[shared:]
-        return cache
+            with self._turns:
+                self._busy = False
+                self._turns.notify_all()
 
 
-def _ends(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit // 2] + text[-limit // 2 :]
-
-
-def _shared_length(these: Sequence[int], those: Sequence[int]) -> int:
-    pairs = enumerate(zip(these, those, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(these), len(those)))
+def _hashed(before: bytes, tokens: Tokens) -> bytes:
+    return hashlib.blake2b(before + np.array(tokens, np.int32).tobytes(), digest_size=16).digest()

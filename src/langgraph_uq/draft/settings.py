@@ -3,42 +3,55 @@
 import os
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from langgraph_uq.errors import InputError
 
 DEFAULT_DRAFT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
+Device = Literal["auto", "cpu", "cuda"]
+Precision = Literal["int8", "float16", "float32"]
+_CHOICES = {"device": get_args(Device), "turns": ("writes", "all"), "precision": ("auto", *get_args(Precision))}
+_LEAST = {"threads": 1, "window": 64, "cache_bytes": 0}
+
 
 @dataclass(frozen=True)
 class DraftModel:
-    """A Llama-family model: a hub name, a folder of its files, or a folder that `export` wrote.
+    """A Llama, Qwen2 or Qwen3 model: a hub name, a folder of its files, or a folder that `export` wrote.
 
-    `device="auto"` takes CUDA when ONNX Runtime offers it. `turns` says which turns the draft
-    reads. `window` is the most tokens that it holds at once, context and action together.
+    `device="auto"` takes CUDA when ONNX Runtime can use it, and `precision="auto"` is float16 there
+    and int8 on a CPU. `turns` says which turns the draft reads. `window` is the most tokens that it
+    holds at once, context and action together. `cache_bytes` bounds the prefix cache.
+
+    `ablations`, `information_gain` and `base` (the checkpoint that the model was tuned from, for
+    progress advantage) each add readings, and time.
     """
 
     name: str | os.PathLike[str]
     _: KW_ONLY
     revision: str | None = None
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
     threads: int | None = None
     turns: Literal["writes", "all"] = "writes"
-    window: int = 2048
+    window: int = 768
+    precision: Precision | Literal["auto"] = "auto"
+    cache_bytes: int = 600_000_000
+    ablations: bool = False
+    information_gain: bool = False
+    base: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
-        if self.device not in ("auto", "cpu", "cuda"):
-            raise InputError(f'device must be "auto", "cpu" or "cuda", got {self.device!r}')
-        if self.turns not in ("writes", "all"):
-            raise InputError(f'turns must be "writes" or "all", got {self.turns!r}')
-        if self.threads is not None and self.threads < 1:
-            raise InputError(f"threads must be at least 1, got {self.threads}")
-        if self.window < 64:
-            raise InputError(f"window must be at least 64 tokens, got {self.window}")
+        for option, choices in _CHOICES.items():
+            if (given := getattr(self, option)) not in choices:
+                raise InputError(f"{option} must be one of {', '.join(map(repr, choices))}, got {given!r}")
+        for option, least in _LEAST.items():
+            given = getattr(self, option)
+            if (option != "threads" or given is not None) and (not isinstance(given, int) or given < least):
+                raise InputError(f"{option} must be a whole number, at least {least}, got {given!r}")
 
 
 def cache_folder() -> Path:
-    """Where exported models are kept."""
+    """Where exported models and their readings are kept."""
     if chosen := os.environ.get("LANGGRAPH_UQ_CACHE"):
         return Path(chosen).expanduser()
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "langgraph-uq"

@@ -1,5 +1,6 @@
 """Tensors from safetensors files as float32, with no torch."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,15 @@ class Weights:
             opened: list[Any] = [safe_open(file, framework="numpy") for file in files]
         except (SafetensorError, OSError) as error:
             raise DraftError(f"the weights in {folder} are damaged: {error}") from None
-        self._folder = folder
+        self._folder, self._paths = folder, files
         self._files = {name: file for file in opened for name in list(file.keys())}
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for path in self._paths:
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
 
     def __contains__(self, name: str) -> bool:
         return name in self._files

@@ -1,8 +1,9 @@
 """An agent node that samples several actions and keeps the least risky."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
@@ -19,22 +20,35 @@ from langgraph_uq.nodes.repair import repair_history
 from langgraph_uq.nodes.runtime import read_messages, segment_of
 from langgraph_uq.nodes.scoring import checked_monitor
 from langgraph_uq.nodes.verdict import GateInput
+from langgraph_uq.signals.draft import ADVANTAGE
 
 
 class BestOfN:
     """Use it as the agent's node, before a gate. It prompts `model` with the monitor's `system` and tools.
 
     The samples vote on the kind of action: to write, to read or to reply. Only then does risk choose
-    among that kind, since a reply carries no risk and would always win.
+    among that kind, since a reply carries no risk and would always win. With `by="advantage"` the
+    draft's progress advantage chooses instead, wherever the draft read the turn.
     """
 
     def __init__(
-        self, model: Any, monitor: Monitor, *, n: int = 4, deadline: float = 120.0, messages_key: str = "messages"
+        self,
+        model: Any,
+        monitor: Monitor,
+        *,
+        n: int = 4,
+        by: Literal["risk", "advantage"] = "risk",
+        deadline: float = 120.0,
+        messages_key: str = "messages",
     ) -> None:
         if not isinstance(n, int) or n < 1:
             raise InputError(f"n must be a whole number, 1 or more, got {n!r}")
         self._chat, self._monitor = as_chat(model, "model"), checked_monitor(monitor)
-        self._n, self._deadline, self._messages_key = n, deadline, messages_key
+        if by not in ("risk", "advantage"):
+            raise InputError(f'by must be "risk" or "advantage", got {by!r}')
+        if by == "advantage" and not (monitor._draft and monitor._draft.base):
+            raise InputError('by="advantage" needs a monitor with draft=DraftModel(name, base=...)')
+        self._n, self._by, self._deadline, self._messages_key = n, by, deadline, messages_key
 
     def __call__(self, state: GateInput, config: RunnableConfig | None = None) -> dict[str, Any]:
         messages = repair_history(read_messages(state, config, self._messages_key))
@@ -42,13 +56,14 @@ class BestOfN:
         prompt = [*map(as_sent, context[: len(context) - len(messages)]), *messages]
         tools = self._monitor._toolboxes.own.for_models
         requests = [(self._chat, Request(messages=prompt, tools=tools, draw=draw)) for draw in range(self._n)]
+        self._monitor.prefetch(context)
         batch = ask_all(requests, deadline=self._deadline)
         # A model may have nothing more to say, and that is then the reply.
         if not (replies := [reply for reply in batch.replies if reply] or [r for r in batch.unusable if not r.cut]):
             raise batch.failures[0]
         candidates = [reply.message for reply in replies]
         assessed = [self._monitor.assess([*context, each], segment=segment_of(config)) for each in candidates]
-        best = _best(candidates, assessed)
+        best = _best(candidates, assessed, self._by)
         chosen = _as_ai(replies[best])
         others = [as_sent(each) for index, each in enumerate(candidates) if index != best]
         # The gate reads agreement only at writes, and every sample kept is stored in each checkpoint.
@@ -61,7 +76,7 @@ def _kind(assessment: Assessment) -> str:
     return "write" if any(call.writes for call in assessment.calls) else "read" if assessment.calls else "reply"
 
 
-def _best(candidates: Sequence[Message], assessed: Sequence[Assessment]) -> int:
+def _best(candidates: Sequence[Message], assessed: Sequence[Assessment], by: str) -> int:
     kinds = Counter(map(_kind, assessed))
     acting = kinds["write"] + kinds["read"]
     kind = "reply" if kinds["reply"] > acting else max(("read", "write"), key=kinds.__getitem__)
@@ -75,7 +90,8 @@ def _best(candidates: Sequence[Message], assessed: Sequence[Assessment]) -> int:
         )
         risk = len(turn.findings) if kind == "reply" else 1.0 if turn.risk is None else round(turn.risk, 2)
         faulted = any(call.findings and call.decision != "proceed" for call in turn.calls)
-        return faulted, omitted, risk, -actions.count(actions[index])
+        advantage = turn.signals.get(ADVANTAGE) if by == "advantage" else None
+        return faulted, omitted, math.inf if advantage is None else -advantage, risk, -actions.count(actions[index])
 
     return min((index for index, turn in enumerate(assessed) if _kind(turn) == kind), key=standing)
 

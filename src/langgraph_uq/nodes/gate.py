@@ -72,7 +72,8 @@ def add_uncertainty_gate(
 
     builder.add_edge(agent_node, name)
     builder.add_conditional_edges(name, route_turn, routes)
-    builder.nodes[agent_node] = replace(agent, runnable=with_repaired_input(agent.runnable, monitor, messages_key))
+    prepared = with_repaired_input(agent.runnable, monitor, messages_key, found)
+    builder.nodes[agent_node] = replace(agent, runnable=prepared)
     builder.nodes[tools_node] = replace(tools, runnable=only_cleared_calls(tools.runnable, messages_key))
     return builder
 

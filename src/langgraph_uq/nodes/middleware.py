@@ -64,13 +64,13 @@ class UQMiddleware(agents.AgentMiddleware[_State, Any, Any]):
     def wrap_model_call(
         self, request: Request, handler: Callable[[Request], Response]
     ) -> agents.ExtendedModelResponse[Any]:
-        self._monitor.prefetch(request.state["messages"], system=_system_text(request))
+        self._monitor.prefetch(request.state["messages"], system=_system_text(request), tools=request.tools)
         return self._scored(request, handler(request))
 
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> agents.ExtendedModelResponse[Any]:
-        self._monitor.prefetch(request.state["messages"], system=_system_text(request))
+        self._monitor.prefetch(request.state["messages"], system=_system_text(request), tools=request.tools)
         return await asyncio.to_thread(self._scored, request, await handler(request))
 
     def _scored(self, request: Request, response: Response) -> agents.ExtendedModelResponse[Any]:

@@ -34,7 +34,7 @@ def _wrapped(
     return RunnableLambda(run, afunc=arun, name=name)
 
 
-def with_repaired_input(agent: Any, monitor: Monitor, messages_key: str) -> Node:
+def with_repaired_input(agent: Any, monitor: Monitor, messages_key: str, tools: list[Any] | None) -> Node:
     """The agent never sees a call without an answer, and the draft reads while its model thinks."""
 
     def prepare(state: Any, config: RunnableConfig) -> Any:
@@ -42,7 +42,7 @@ def with_repaired_input(agent: Any, monitor: Monitor, messages_key: str) -> Node
         if not isinstance(messages, list | tuple):
             return state
         repaired = repaired_or_none(messages)
-        monitor.prefetch(repaired or messages)
+        monitor.prefetch(repaired or messages, tools=tools)
         if repaired is None:
             return state
         if isinstance(state, Mapping):

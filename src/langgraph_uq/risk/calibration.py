@@ -119,9 +119,10 @@ class Calibration:
     def check(self, signals: Mapping[str, int], draft: Mapping[str, Any] | None) -> None:
         """Raise unless a monitor with these signals and this draft measures what was fitted."""
         if self.draft is not None:
-            settings = ("digest", "turns", "window")
-            if draft is None or any(draft[key] != self.draft.get(key) for key in settings):
-                wanted = ", ".join(f"{key}={self.draft.get(key)}" for key in ("name", *settings))
+            # The same weights can go by another name, and readings that were not fitted do no harm.
+            fitted = {key: value for key, value in self.draft.items() if value}
+            if draft is None or any(draft.get(key) != fitted[key] for key in fitted.keys() - {"name", "base"}):
+                wanted = ", ".join(f"{key}={value}" for key, value in fitted.items())
                 raise InputError(f"calibration {self.id} needs the draft that it was fitted with: {wanted}")
         for name, version in self.signals.items():
             if name not in signals:

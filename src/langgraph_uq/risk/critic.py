@@ -29,7 +29,7 @@ def extended(context: Terms, turn: Measurement) -> Terms:
 
 def call_case(call: MeasuredCall, turn: Measurement, context: Terms) -> Case:
     features = {**turn.shared, **call.features, f"tool.{call.name}": 1.0}
-    return Case(features, np.asarray(call.terms, np.int32), context, call.name, call.facts)
+    return Case(features, np.asarray(call.terms, np.int32), context, call.name, call.facts, call.state)
 
 
 def call_risk(heads: Mapping[str, Head], call: MeasuredCall, turn: Measurement, context: Terms) -> CallRisk:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from langgraph_uq.risk.models import Case, Forest, Linear, TermModel, finite
+from langgraph_uq.risk.models import Case, Forest, Linear, Probe, TermModel, finite
 from langgraph_uq.risk.rules import Rule, broken_rules
 
 _MODELS: dict[str, Any] = {
@@ -13,6 +13,7 @@ _MODELS: dict[str, Any] = {
     "terms": TermModel,
     "context": TermModel,
     "forest": Forest,
+    "probe": Probe,
 }
 
 
@@ -26,6 +27,7 @@ class Head:
     terms: TermModel | None = None
     context: TermModel | None = None
     forest: Forest | None = None
+    probe: Probe | None = None
     blend: Mapping[str, float] = field(default_factory=dict)
 
     def judge(self, case: Case) -> tuple[float, float, list[Rule]]:
@@ -44,6 +46,7 @@ class Head:
             "terms": self.terms.score(case.terms) if self.terms else 0.0,
             "context": self.context.score(case.context) if self.context else 0.0,
             "forest": self.forest.score(case) if self.forest and "forest" in self.blend else 0.0,
+            "probe": self.probe.score(case) if self.probe else 0.0,
         }
         return sum(score * self.blend.get(name, 0.0) for name, score in scores.items()), variance, enabled
 

@@ -39,6 +39,7 @@ class Case:
     context: Terms
     tool: str = ""
     facts: Sequence[str] = ()
+    state: NDArray[np.float32] | None = None
 
 
 class Weight(NamedTuple):
@@ -113,6 +114,28 @@ class TermModel:
         if len(buckets) != len(weights) or not all(0 <= bucket < BUCKETS for bucket in buckets):
             raise ValueError("its n-gram weights do not match their buckets")
         return cls(buckets, weights, finite(stored["bias"]))
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A linear model on the draft's hidden state, giving log-odds above the base rate."""
+
+    weights: Sequence[float]
+    bias: float
+
+    @cached_property
+    def _dense(self) -> NDArray[np.float64]:
+        return np.array(self.weights)
+
+    def score(self, case: Case) -> float:
+        return 0.0 if case.state is None else self.bias + float(self._dense @ case.state)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"bias": self.bias, "weights": list(self.weights)}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Probe":
+        return cls([finite(weight) for weight in stored["weights"]], finite(stored["bias"]))
 
 
 Tree = float | list[Any]

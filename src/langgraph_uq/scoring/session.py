@@ -46,6 +46,15 @@ class Session:
             return replace(self._step(measure(turn, extras, onto=measurement)), ledger=step.ledger)
         return step
 
+    def catch_up(self, messages: Sequence[Message]) -> History:
+        """`messages` go on from those already read."""
+        for message in messages[len(self.history.messages) :]:
+            self.append(message)
+        return self.history
+
+    def has_scored(self, context: Sequence[Message]) -> bool:
+        return self._scored is not None and len(context) == len(self.history.messages)
+
     def append(self, message: Message) -> None:
         if message.by_agent:
             if self._scored and self._scored[0] == _identity(message):

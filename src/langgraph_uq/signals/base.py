@@ -4,6 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from langgraph_uq.assessment import Finding
 from langgraph_uq.trajectory import Turn
 
@@ -24,6 +27,8 @@ class Reading:
     """Statements that hold of the call, from which `fit` mines rules."""
     terms: Collection[int] = ()
     """Hashed words of the call, which `fit` weighs."""
+    state: NDArray[np.float32] | None = None
+    """The draft's hidden state over the call, on which `fit` trains a probe."""
 
 
 @runtime_checkable

@@ -41,6 +41,11 @@ def token_logprobs(message: Message) -> list[Mapping[str, Any]]:
     return _entries(given.get("content") if isinstance(given, Mapping) else given)
 
 
+def top_logprobs(entry: Mapping[str, Any]) -> dict[str, float]:
+    """The token that was chosen, and its rivals."""
+    return {str(each.get("token", "")): _clamped(each) for each in (*_entries(entry.get("top_logprobs")), entry)}
+
+
 def _entries(listed: object) -> list[Mapping[str, Any]]:
     if not isinstance(listed, list):
         return []

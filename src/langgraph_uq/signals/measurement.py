@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from langgraph_uq.assessment import Finding
 from langgraph_uq.signals.base import Reading, Signal
 from langgraph_uq.signals.terms import BUCKETS
@@ -30,6 +33,7 @@ class MeasuredCall:
     findings: tuple[Finding, ...] = ()
     facts: tuple[str, ...] = ()
     terms: "array[int]" = field(default_factory=_no_terms)
+    state: NDArray[np.float32] | None = None
 
 
 @dataclass(slots=True)
@@ -90,6 +94,8 @@ def _record(result: Measurement, calls: dict[str, MeasuredCall], signal: str, re
     call = calls[reading.call_id]
     call.features.update(features)
     call.findings += findings
+    if reading.state is not None:
+        call.state = reading.state
     call.facts += tuple(map(sys.intern, reading.facts))
     if reading.terms:
         call.terms = _merged(call.terms, reading.terms)

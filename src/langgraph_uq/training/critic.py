@@ -53,11 +53,11 @@ def fit_heads(
             if name == "run"
             else call_table(examples, name)
         )
-        fitted[name] = _fit_head(name, table, folds, start.heads[name], start.priors[name])
+        fitted[name] = fit_head(name, table, folds, start.heads[name], start.priors[name])
     return fitted
 
 
-def _fit_head(name: str, table: Table, folds: Sequence[Fold], start: Head, prior: Linear) -> FittedHead:
+def fit_head(name: str, table: Table, folds: Sequence[Fold], start: Head, prior: Linear) -> FittedHead:
     before = np.array([start.judge(case)[0] for case in table.cases])
     rows = stacking.fold_rows(table, folds)
     # Runs that all ended alike more often mean that only those were recorded, than that all do.

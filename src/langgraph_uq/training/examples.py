@@ -51,7 +51,8 @@ def measure_runs(
 ) -> list[Example]:
     # A successful run vouches for its calls. Unless some call is marked wrong, that shows only one side.
     vouch = any(label == "wrong" for run in runs for _, _, label, _ in run.labelled_calls())
-    with mapped(partial(_measure, monitor=monitor, vouch=vouch), runs, may_fork=may_fork) as examples:
+    measure = partial(_measure, monitor=monitor._for_batches(), vouch=vouch)
+    with mapped(measure, runs, may_fork=may_fork) as examples:
         return [example for _, example in zip(track(runs, "Measuring"), examples, strict=True) if example.turns]
 
 

@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from langgraph_uq.risk.models import Forest, Linear, TermModel, Terms, Tree, Weight, logit, term_shares
+from langgraph_uq.risk.models import Forest, Linear, Probe, TermModel, Terms, Tree, Weight, logit, term_shares
 from langgraph_uq.signals.terms import BUCKETS
 from langgraph_uq.training.logistic import posterior, short
 from langgraph_uq.training.table import MIN_GROUPS, Table, indicator
@@ -24,6 +24,8 @@ _MOST_LEAVES = 64
 _MOST_ROWS_A_TREE = 2500
 _ROWS_WORTH_THREADS = 1000
 _MOST_FACTS = 1200
+_PROBE_FREEDOM = 3.0
+"""The prior variance of the probe's log-odds, shared evenly among the dimensions of the state."""
 
 
 def fit_terms(table: Table, terms: Sequence[Terms]) -> TermModel | None:
@@ -46,6 +48,20 @@ def fit_terms(table: Table, terms: Sequence[Terms]) -> TermModel | None:
     weights = np.round(model.coef_[0], 2)
     bias = model.intercept_[0] - logit(float(np.average(table.bad, weights=table.weights)))
     return TermModel(kept[weights != 0].tolist(), weights[weights != 0].tolist(), short(bias))
+
+
+def fit_probe(table: Table) -> Probe | None:
+    read = table.take(np.flatnonzero([case.state is not None for case in table.cases]))
+    if not read.learnable():
+        return None
+    states = np.array([case.state for case in read.cases], float)
+    centres, scales = states.mean(axis=0), states.std(axis=0) + 1e-3
+    model = LogisticRegression(C=_PROBE_FREEDOM / states.shape[1], tol=1e-3)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit((states - centres) / scales, read.bad, sample_weight=read.weights)
+    weights = [short(weight) for weight in model.coef_[0] / scales]
+    base_rate = logit(float(np.average(read.bad, weights=read.weights)))
+    return Probe(weights, short(model.intercept_[0] - centres @ weights - base_rate))
 
 
 def fit_strongest(table: Table) -> Linear | None:

@@ -58,12 +58,12 @@ def _rules(label: Any) -> Model:
 _TERMS = Model(lambda t: learners.fit_terms(t, [c.terms for c in t.cases]), lambda m, c: m.score(c.terms))
 _CONTEXT = Model(lambda t: learners.fit_terms(t, [c.context for c in t.cases]), lambda m, c: m.score(c.context))
 _FOREST = Model(learners.fit_forest, lambda forest, case: forest.score(case))
+_PROBE = Model(learners.fit_probe, lambda probe, case: probe.score(case))
 _STRONGEST = Model(learners.fit_strongest, _linear_score)
 # A tool refuses for reasons that recur. Wrong calls and failed runs are noisier, so their data moves the blend less.
-_FOR_ERRORS = Recipe({"rules": _rules("error"), "terms": _TERMS, "forest": _FOREST}, 0.5, 0.4, 0.4, must_be_clear=False)
-_FOR_WRONG = Recipe(
-    {"rules": _rules("wrong"), "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST}, 0.9, 0.05, 0.15
-)
+_FOR_CALLS = {"terms": _TERMS, "forest": _FOREST, "probe": _PROBE}
+_FOR_ERRORS = Recipe({"rules": _rules("error"), **_FOR_CALLS}, 0.5, 0.4, 0.4, must_be_clear=False)
+_FOR_WRONG = Recipe({"rules": _rules("wrong"), "context": _CONTEXT, **_FOR_CALLS}, 0.9, 0.05, 0.15)
 _FOR_RUNS = Recipe({"strongest": _STRONGEST, "terms": _TERMS, "context": _CONTEXT, "forest": _FOREST}, 0.5, 0.25, 0.12)
 RECIPES = {
     "read_error": _FOR_ERRORS,

@@ -1,0 +1,1 @@
+"""What the draft model costs, and what it adds."""

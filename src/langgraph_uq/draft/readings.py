@@ -1,0 +1,89 @@
+"""Finished readings, remembered in memory and, while fitting, on disk. Only hashes and numbers are stored."""
+
+import io
+import logging
+import sqlite3
+import threading
+import zipfile
+from collections import OrderedDict
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_log = logging.getLogger("langgraph_uq")
+_IN_MEMORY = 256
+_ON_DISK = 200_000
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Of a span: a row for each of surprisal, gap and entropy, with a column a token; and its mean hidden state."""
+
+    statistics: NDArray[np.float32]
+    state: NDArray[np.float32]
+
+    @property
+    def surprisal(self) -> NDArray[np.float32]:
+        return np.asarray(self.statistics[0])
+
+
+class RecentReadings:
+    """So that a gate and a handler that see one turn read it once."""
+
+    def __init__(self) -> None:
+        self._readings: OrderedDict[bytes, list[Scores]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: bytes) -> list[Scores] | None:
+        with self._lock:
+            return self._readings.get(key)
+
+    def put(self, key: bytes, scores: list[Scores]) -> None:
+        with self._lock:
+            self._readings[key] = scores
+            if len(self._readings) > _IN_MEMORY:
+                self._readings.popitem(last=False)
+
+
+class StoredReadings:
+    """Each reading is committed as it is made, so an interrupted job loses at most one.
+
+    It is only a cache: where the file cannot be used, the work goes on without it.
+    """
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._usable = True
+
+    def get(self, key: bytes) -> list[Scores] | None:
+        row = self._execute("SELECT arrays FROM readings WHERE key = ?", key)
+        try:
+            arrays = list(np.load(io.BytesIO(row[0])).values()) if row else None
+        except (ValueError, EOFError, zipfile.BadZipFile):
+            return None
+        return [Scores(*pair) for pair in zip(arrays[::2], arrays[1::2], strict=True)] if arrays else None
+
+    def put(self, key: bytes, scores: list[Scores]) -> None:
+        packed = io.BytesIO()
+        np.savez(packed, *(array for span in scores for array in (span.statistics, span.state)))
+        self._execute("INSERT OR REPLACE INTO readings VALUES (?, ?)", key, packed.getvalue())
+        self._execute("DELETE FROM readings WHERE rowid <= (SELECT max(rowid) FROM readings) - ?", _ON_DISK)
+
+    def _execute(self, statement: str, *values: object) -> Any:
+        if not self._usable:
+            return None
+        try:
+            if not self._file.exists():
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                self._file.touch(0o600)
+            with closing(sqlite3.connect(self._file, timeout=60)) as database, database:
+                database.execute("CREATE TABLE IF NOT EXISTS readings (key BLOB PRIMARY KEY, arrays BLOB)")
+                return database.execute(statement, values).fetchone()
+        except (OSError, sqlite3.Error) as error:
+            self._usable = False
+            _log.warning("the draft's readings are not being kept in %s: %s", self._file, error)
+            return None

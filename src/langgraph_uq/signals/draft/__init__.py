@@ -1,0 +1,138 @@
+"""What a small language model makes of the agent's reasoning, and of each of its calls."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from langgraph_uq.draft import DraftModel
+from langgraph_uq.draft.readings import Scores, StoredReadings
+from langgraph_uq.draft.settings import cache_folder
+from langgraph_uq.errors import DraftError
+from langgraph_uq.signals.base import Reading
+from langgraph_uq.signals.draft.context import Action, Script, Source
+from langgraph_uq.signals.draft.gain import gain_readings
+from langgraph_uq.signals.draft.summary import contrast, rounded, summary
+from langgraph_uq.trajectory import History, Turn
+
+if TYPE_CHECKING:
+    from langgraph_uq.draft.scorer import DraftScorer
+
+ADVANTAGE = "draft.advantage"
+_ABLATED: dict[str, Source] = {"from_results": "tool", "from_user": "user"}
+
+Context = Mapping[Source, Sequence[int]]
+
+
+class Draft:
+    name = "draft"
+    version = 2
+
+    def __init__(self, model: DraftModel) -> None:
+        from langgraph_uq.draft.scorer import DraftScorer
+
+        self.model = model
+        each = replace(model, cache_bytes=model.cache_bytes // 2) if model.base else model
+        self.scorer = DraftScorer(each)
+        self.base = DraftScorer(replace(each, name=model.base, revision=None)) if model.base else None
+        if self.base and (
+            self.base.encoder.digest != self.scorer.encoder.digest or self.base.window < self.scorer.window
+        ):
+            raise DraftError(f"{model.base} cannot be the base of {model.name}: their tokenizers or lengths differ")
+        self._script = Script(self.scorer.encoder, self.scorer.window)
+        self._stored: StoredReadings | None = None
+
+    @property
+    def identity(self) -> dict[str, object]:
+        """What a calibration's draft weights depend on."""
+        exported, base = self.scorer.exported, self.base.exported if self.base else None
+        return {
+            "name": exported.name,
+            "digest": exported.digest,
+            "turns": self.model.turns,
+            "window": self.scorer.window,
+            "ablations": self.model.ablations,
+            "information_gain": self.model.information_gain,
+            "base": base and base.name,
+            "base_digest": base and base.digest,
+        }
+
+    def on_disk(self) -> "Draft":
+        """The same draft, keeping its readings for the next job over the same runs."""
+        kept = copy.copy(self)
+        kept._stored = StoredReadings(cache_folder() / "readings.sqlite")
+        return kept
+
+    def reads(self, turn: Turn) -> bool:
+        return self.model.turns == "all" or any(call.writes for call in turn.calls)
+
+    def measure(self, turn: Turn) -> Iterator[Reading]:
+        if not self.reads(turn):
+            return
+        context = self._script.context(turn.history)
+        action = self._script.action(turn, context)
+        scores = self._score(self.scorer, context, action)
+        features = [summary("call" if index else "reasoning", span.statistics) for index, span in enumerate(scores)]
+        views = {name: self._score(self.scorer, context, action, without) for name, without in self._ablated.items()}
+        if self.base:
+            views["advantage"] = self._score(self.base, context, action)
+            gains = [other.surprisal - own.surprisal for other, own in zip(views["advantage"], scores, strict=True)]
+            tokens = sum(map(len, gains))
+            features[0]["advantage"] = rounded(sum(gain.sum() for gain in gains) / tokens) if tokens else None
+        for name, view in views.items():
+            for index, (other, own) in enumerate(zip(view, scores, strict=True)):
+                features[index] |= contrast(
+                    f"{'call' if index else 'reasoning'}_{name}", other.surprisal, own.surprisal
+                )
+        if self.model.information_gain:
+            nats = self._gains(turn.history)
+            features[0]["information_gain"] = rounded(sum(nats)) if nats else None
+            features[0] |= {f"information_gain_{n}": rounded(gain) for n, gain in enumerate(reversed(nats), start=1)}
+        yield Reading(features=features[0])
+        for call, own_features, own in zip(turn.calls, features[1:], scores[1:], strict=True):
+            yield Reading(call_id=call.id, features=own_features, state=own.state if len(own.state) else None)
+
+    def shading(self, turn: Turn) -> list[list[tuple[str, float]]]:
+        """For the reasoning and then each call, the text and the surprisal of each token that was read."""
+        context = self._script.context(turn.history)
+        action = self._script.action(turn, context)
+        return [
+            list(zip(self.scorer.encoder.pieces(span), map(rounded, scores.surprisal), strict=True))
+            for span, scores in zip(action.spans, self._score(self.scorer, context, action), strict=True)
+        ]
+
+    def preparations(self, history: History) -> list[Callable[[], object]]:
+        """All the reading that does not depend on the action. The jobs no longer need `history`."""
+        context = self._script.context(history)
+        jobs: list[Callable[[], object]] = [partial(self.scorer.read_ahead, _passages(context))]
+        jobs += [partial(self.scorer.read_ahead, _passages(context, without)) for without in self._ablated.values()]
+        if self.base:
+            jobs.append(partial(self.base.read_ahead, _passages(context)))
+        if self.model.information_gain:
+            jobs += [partial(self._surprisal, *each, ahead=True) for each in gain_readings(history, self._script)]
+        return jobs
+
+    @property
+    def _ablated(self) -> Mapping[str, Source]:
+        return _ABLATED if self.model.ablations else {}
+
+    def _score(
+        self, scorer: "DraftScorer", context: Context, action: Action, without: Source | None = None
+    ) -> list[Scores]:
+        lead = action.heading if without == "tool" else action.named + action.heading
+        return scorer.score(_passages(context, without), lead, action.spans, stored=self._stored)
+
+    def _gains(self, history: History) -> list[float]:
+        """How much less surprising each new observation makes the request, in nats."""
+        nats = [self._surprisal(*each) for each in gain_readings(history, self._script)]
+        return [max(0.0, before - after) for before, after in pairwise(nats)]
+
+    def _surprisal(self, passages: Sequence[Sequence[int]], request: Sequence[int], ahead: bool = False) -> float:
+        (scores,) = self.scorer.score(passages, request[:1], [request[1:]], stored=self._stored, ahead=ahead)
+        return float(scores.surprisal.sum())
+
+
+def _passages(context: Context, without: Source | None = None) -> list[Sequence[int]]:
+    return [tokens for source, tokens in context.items() if source != without]

@@ -1,0 +1,67 @@
+"""The turns that a draft learns from, written out exactly as it will be shown them when it scores."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from langgraph_uq.draft.tokens import Encoder
+from langgraph_uq.errors import InputError
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.signals.draft.context import Script
+from langgraph_uq.signals.logprobs import token_logprobs
+from langgraph_uq.traces import Run
+from langgraph_uq.training.distill.teacher import teacher_targets
+from langgraph_uq.trajectory import Turn
+
+_HELD_OUT_SHARE = 0.1
+_MOST_HELD_OUT = 24
+
+
+@dataclass(frozen=True)
+class Lesson:
+    group: str
+    context: list[int]
+    action: list[int]
+    soft: Mapping[int, Mapping[int, float]]
+    """By position in `action`, the teacher's probability of each token. Elsewhere the target is the token itself."""
+
+
+def make_lessons(
+    runs: Sequence[Run], monitor: Monitor, encoder: Encoder, window: int, start: int, turns: str, teacher: bool
+) -> list[Lesson]:
+    script, lessons = Script(encoder, window), []
+    for run in runs:
+        for turn in _with_logprobs(run, monitor) if teacher else _good_turns(run, monitor):
+            if turns == "writes" and not any(call.writes for call in turn.calls):
+                continue
+            context = script.context(turn.history)
+            action = script.action(turn, context)
+            if tokens := [token for span in action.spans for token in span]:
+                before = [start, *(t for passage in (*context.values(), action.named, action.heading) for t in passage)]
+                soft = teacher_targets(token_logprobs(turn.message), tokens, encoder) if teacher else {}
+                lessons.append(Lesson(run.fold_key, before, tokens, soft))
+    if not lessons:
+        wanted = "has logged logprobs" if teacher else "is in a run that did not fail, and free of bad calls"
+        hint = ": try --turns all" if turns == "writes" else ""
+        raise InputError(f"there is nothing to learn from: no {'writing ' if hint else ''}turn {wanted}{hint}")
+    return lessons
+
+
+def hold_out(lessons: list[Lesson]) -> tuple[list[Lesson], list[Lesson]]:
+    """A few whole groups are kept back, to show whether anything was learned."""
+    groups = sorted({lesson.group for lesson in lessons})
+    count = min(max(1, int(len(groups) * _HELD_OUT_SHARE)), len(groups) - 1, _MOST_HELD_OUT)
+    kept_back = set(random.Random(0).sample(groups, count))
+    held_out = [lesson for lesson in lessons if lesson.group in kept_back]
+    return [lesson for lesson in lessons if lesson.group not in kept_back], held_out[:_MOST_HELD_OUT]
+
+
+def _good_turns(run: Run, monitor: Monitor) -> Iterator[Turn]:
+    if run.success is not False:
+        doubtful = {index for index, _, label, _ in run.labelled_calls() if label != "ok"}
+        turns = monitor._turns(run.messages, run.tools)
+        yield from (turn for index, turn in turns if index not in doubtful and not turn.message.inherited)
+
+
+def _with_logprobs(run: Run, monitor: Monitor) -> Iterator[Turn]:
+    return (turn for _, turn in monitor._turns(run.messages, run.tools) if token_logprobs(turn.message))
