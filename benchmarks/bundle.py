@@ -1,7 +1,10 @@
-"""Refit the bundled critic: `make bundle`."""
+"""Refit the bundled critic, and the weights for blame in prose: `make bundle`."""
 
-from benchmarks import data
+import json
+
+from benchmarks import blame, data
 from langgraph_uq import Calibration
+from langgraph_uq.evaluation.blame.prose import WEIGHTS_FILE
 from langgraph_uq.risk.calibration import BUNDLED_FILE
 from langgraph_uq.signals import BUILT_IN
 from langgraph_uq.training.portable import fit_portable
@@ -18,3 +21,4 @@ def bundled_calibration() -> Calibration:
 
 if __name__ == "__main__":
     bundled_calibration().save(BUNDLED_FILE)
+    WEIGHTS_FILE.write_text(json.dumps(blame.fit_weights(blame.marked_runs()), indent=1) + "\n")

@@ -1,12 +1,16 @@
+import logging
 import os
 import socket
+import sys
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from benchmarks.browser import find_chromium, launched
 from langgraph_uq import DraftError, DraftModel, Monitor, fit
+from langgraph_uq.cli.app import main
 from langgraph_uq.draft import DEFAULT_DRAFT
 from langgraph_uq.draft.export import export
 from langgraph_uq.traces import read_runs
@@ -82,6 +86,28 @@ def unlabelled_fit():
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("LANGGRAPH_UQ_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """The command line in this process, which is far quicker to start. Returns the status, stdout and stderr."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["langgraph-uq", *map(str, arguments)])
+        monkeypatch.setattr(logging.getLogger("langgraph_uq"), "handlers", [])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (program := find_chromium()) is None:
+        _missing("Chromium was not found: put it on the PATH, or set CHROMIUM")
+    with launched(program) as started:
+        yield started
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ EXPECTED = {
 
 
 def test_every_example_is_checked():
-    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*EXPECTED, "shop"}
+    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*EXPECTED, "shop", "train_clarifier"}
 
 
 @pytest.mark.parametrize("name", EXPECTED)

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from langgraph_uq.draft import DraftModel
     from langgraph_uq.errors import DraftError, GateError, InputError
     from langgraph_uq.estimators import Estimators, OpenAIChat
+    from langgraph_uq.evaluation.reliability.harness import Trials
+    from langgraph_uq.evaluation.reliability.profile import reliability_profile
     from langgraph_uq.monitor import Monitor
     from langgraph_uq.nodes import (
         BestOfN,
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from langgraph_uq.risk.calibration import Calibration
     from langgraph_uq.signals import Reading, Signal
     from langgraph_uq.training.fit import fit
+    from langgraph_uq.training.rewards import branching_reward, information_gain_reward, progress_advantage_reward
     from langgraph_uq.trajectory import Turn
 
 # UQMiddleware is left out so that `import *` works without the `agents` extra.
@@ -56,6 +59,7 @@ __all__ = [
     "Reading",
     "ReplanNode",
     "Signal",
+    "Trials",
     "Turn",
     "UQCallbackHandler",
     "UQNode",
@@ -63,8 +67,12 @@ __all__ = [
     "add_uncertainty_gate",
     "arbitrate",
     "as_brief",
+    "branching_reward",
     "fit",
     "hand_off",
+    "information_gain_reward",
+    "progress_advantage_reward",
+    "reliability_profile",
     "repair_history",
     "route_on_uncertainty",
 ]
@@ -76,6 +84,8 @@ _MODULES = {
     "draft": "DraftModel",
     "errors": "DraftError GateError InputError",
     "estimators": "Estimators OpenAIChat",
+    "evaluation.reliability.harness": "Trials",
+    "evaluation.reliability.profile": "reliability_profile",
     "monitor": "Monitor",
     "nodes": "ClarifyNode EscalateNode ReplanNode UQNode UQState add_uncertainty_gate as_brief "
     "BestOfN hand_off repair_history route_on_uncertainty",
@@ -86,6 +96,7 @@ _MODULES = {
     "risk.calibration": "Calibration",
     "signals": "Reading Signal",
     "training.fit": "fit",
+    "training.rewards": "branching_reward information_gain_reward progress_advantage_reward",
     "trajectory": "Turn",
 }
 

@@ -24,6 +24,7 @@ from langgraph_uq.scoring.toolboxes import Toolboxes
 from langgraph_uq.signals import BUILT_IN, ESTIMATED, Signal
 from langgraph_uq.signals.draft import Draft
 from langgraph_uq.signals.measurement import Measurement, measure
+from langgraph_uq.traces import Run
 from langgraph_uq.trajectory import History, Tool, Toolbox, Turn
 
 _log = logging.getLogger("langgraph_uq")
@@ -195,6 +196,11 @@ class Monitor:
                 turn = Turn(session.history, message)
                 yield index, turn, self._assess(session, turn, segment)
             session.append(message)
+
+    def _walk_run(self, run: Run) -> Iterator[tuple[int, Turn, Assessment]]:
+        """A recorded run's own turns, without those that it holds only as context."""
+        walk = self._walk(run.messages, self._tools_for_run(run.tools), run.segment)
+        return (step for step in walk if not step[1].message.inherited)
 
     def _tools_for_run(self, recorded: Iterable[Tool] | None) -> list[Tool] | None:
         """The monitor's own tools, with any others that a run's model was given."""

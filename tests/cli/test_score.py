@@ -17,8 +17,14 @@ def runs(tmp_path):
 def test_json_gives_one_line_a_run_with_the_monitors_own_assessments(runs):
     scored, silent = json_lines("score", runs)
     turns = [{"message": index, **Monitor().assess(MESSAGES[: index + 1]).to_dict()} for index in (1, 3)]
-    assert scored == {"id": "r", "run_risk": turns[1]["run_risk"], "riskiest_message": 3, "turns": turns}
-    assert silent == {"id": "silent", "run_risk": None, "riskiest_message": None, "turns": []}
+    assert scored == {
+        "id": "r",
+        "run_risk": turns[1]["run_risk"],
+        "riskiest_message": 3,
+        "riskiest_agent": None,
+        "turns": turns,
+    }
+    assert silent == {"id": "silent", "run_risk": None, "riskiest_message": None, "riskiest_agent": None, "turns": []}
     assert json_lines("score", "-", stdin=runs.read_text())[0] == scored
 
 

@@ -12,7 +12,7 @@ from tests.support.library import SURNAMES, make_run, make_runs
 
 
 def evaluated(runs, **options):
-    return evaluate_fitting(measure_runs(read_runs(runs), Monitor()), starting_point(Monitor()), folds=3, **options)
+    return evaluate_fitting(measure_runs(read_runs(runs), Monitor()), starting_point(Monitor()), folds=3, **options)[0]
 
 
 @pytest.fixture(scope="module")

@@ -5,12 +5,14 @@ import sys
 
 import typer
 
+from langgraph_uq.cli.audit import audit
 from langgraph_uq.cli.demo.command import demo
 from langgraph_uq.cli.distill import distill
 from langgraph_uq.cli.evaluate import evaluate
 from langgraph_uq.cli.export import export
 from langgraph_uq.cli.fit import fit
 from langgraph_uq.cli.output import printable
+from langgraph_uq.cli.reliability import reliability
 from langgraph_uq.cli.rules import rules
 from langgraph_uq.cli.score import score
 from langgraph_uq.errors import DraftError, InputError, MissingExtraError
@@ -22,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, score, fit, rules, evaluate, export, distill):
+for command in (demo, score, fit, rules, evaluate, reliability, audit, export, distill):
     app.command()(command)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from langgraph_uq.cli import evaluation_tables, options, output
+from langgraph_uq.cli import evaluation_tables, html, options, output
 from langgraph_uq.cli.fit import supply_line
 from langgraph_uq.errors import InputError
 from langgraph_uq.training import require_extra
@@ -20,23 +20,26 @@ def evaluate(
     split: options.SplitBy = "group",
     folds: Annotated[int, typer.Option(min=2, max=20)] = 5,
     signals: Annotated[bool, typer.Option(help="Try each signal alone and left out.")] = True,
+    html_file: html.HtmlFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure how well the scores do: by cross-validated fitting, or of --calibration as it stands."""
     require_extra()
+    from langgraph_uq.evaluation.predictions import with_judges
     from langgraph_uq.evaluation.report import evaluate_calibration, evaluate_fitting
     from langgraph_uq.training.priors import starting_point
 
     if calibration and (related or split != "group"):
         raise InputError("--related and --split are for fitting, and --calibration is measured as it stands")
+    page = html.open_report(html_file, "evaluate", runs, calibration, *(related or ()))
     loaded = options.load_runs(runs)
     measuring = options.load_monitor(monitor, calibration, draft)
     start = starting_point(measuring, related or ())
     examples = measure_runs(loaded, measuring, output.with_progress, may_fork=not (monitor or draft))
     if calibration:
-        report = evaluate_calibration(examples, measuring.calibration, measuring.policy)
+        report, predicted = evaluate_calibration(examples, measuring.calibration, measuring.policy)
     else:
-        report = evaluate_fitting(
+        report, predicted = evaluate_fitting(
             examples,
             start,
             split=split,
@@ -45,10 +48,15 @@ def evaluate(
             policy=measuring.policy,
             track=output.with_progress,
         )
+    method = f"Figures are {report['method']}. Intervals are 95%, by resampling groups."
+    if page:
+        for run, judge in output.with_progress(list(with_judges(loaded, examples, predicted, measuring)), "Reporting"):
+            page.add(run, judge)
+        page.write(method, "Evaluation", map(html.as_text, evaluation_tables.tables(report)))
     if as_json:
         output.print_json(report)
         return
     console = output.console()
-    console.print(f"{supply_line(report)}\nFigures are {report['method']}. Intervals are 95%, by resampling groups.\n")
+    console.print(f"{supply_line(report)}\n{method}\n")
     for table in evaluation_tables.tables(report):
         console.print(table)

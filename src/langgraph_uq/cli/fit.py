@@ -10,7 +10,6 @@ from langgraph_uq.cli import options, output
 from langgraph_uq.cli.rules import rules_table
 from langgraph_uq.errors import InputError
 from langgraph_uq.risk.calibration import Calibration
-from langgraph_uq.traces.files import expand
 from langgraph_uq.training.fit import fit_tracked
 
 HEAD_TITLES = {
@@ -34,8 +33,7 @@ def fit(
 ) -> None:
     """Learn a calibration from recorded runs."""
     loaded = options.load_runs(runs)
-    if target.is_dir() or any(target.resolve() == path.resolve() for given in runs for path in expand(given)):
-        raise InputError(f"{target}: the calibration needs a file of its own, apart from the runs")
+    options.refuse_to_replace(target, "calibration", runs)
     measuring = options.load_monitor(monitor, None, draft)
     calibration = fit_tracked(
         loaded, measuring, related or (), split, holdout, output.with_progress, may_fork=not (monitor or draft)

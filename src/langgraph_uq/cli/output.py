@@ -30,6 +30,7 @@ def console() -> Console:
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
     grid = Table(title=Text(printable(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD, min_width=len(title))
+    grid.show_header = any(columns)
     for column in columns:
         grid.add_column(column, overflow="fold")
     for row in rows:
@@ -47,6 +48,13 @@ def interval(figure: Sequence[float] | None) -> str:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
+
+
+def print_result(result: Any, tables: Iterable[Table], *, as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+    for each in () if as_json else tables:
+        console().print(each)
 
 
 def with_progress(items: Sequence[T], description: str) -> Iterable[T]:

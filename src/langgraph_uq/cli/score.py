@@ -1,16 +1,16 @@
 """`langgraph-uq score`."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated
 
+import typer
 from rich.text import Text
 
-from langgraph_uq.assessment import Assessment
-from langgraph_uq.cli import options, output
+from langgraph_uq.cli import html, options, output
+from langgraph_uq.errors import InputError
+from langgraph_uq.evaluation.blame import BlameBy, Turns, blame
 from langgraph_uq.messages import Message
 from langgraph_uq.traces import Run
-
-Turns = list[tuple[int, Assessment]]
 
 
 def score(
@@ -18,31 +18,32 @@ def score(
     calibration: options.CalibrationFile = None,
     draft: options.DraftName = None,
     monitor: options.MonitorPath = None,
+    blame_by: Annotated[BlameBy, typer.Option("--blame", help="advantage needs a draft with a base.")] = "risk",
+    html_file: html.HtmlFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what the gate would have said at each turn of recorded runs."""
+    report = html.open_report(html_file, "score", runs, calibration)
     loaded = options.load_runs(runs)
-    scorer = options.load_monitor(monitor, calibration, draft)
+    scorer = options.load_monitor(monitor, calibration, draft)._for_batches()
+    if blame_by == "advantage" and not (scorer._draft and scorer._draft.base):
+        raise InputError("--blame advantage needs a --monitor with draft=DraftModel(name, base=...)")
     console = output.console()
     for run in output.with_progress(loaded, "Scoring"):
-        assessed = scorer.assess_run(run.messages, tools=scorer._tools_for_run(run.tools), segment=run.segment)
-        turns = [(index, turn) for index, turn in assessed if not run.messages[index].inherited]
+        turns = report.add(run, scorer, blame_by) if report else [(at, turn) for at, _, turn in scorer._walk_run(run)]
+        risk, (message, agent) = turns[-1][1].run_risk if turns else None, blame(run, turns, blame_by)
         if as_json:
-            output.print_json(_summary(run, turns))
-            continue
-        title = f"{run.id}: run risk {output.number(turns[-1][1].run_risk if turns else None)}"
-        columns = ("#", "action", "risk", "added", "resolved", "total", "decision", "reason")
-        console.print(output.table(title, columns, _timeline(run, turns)))
-
-
-def _summary(run: Run, turns: Turns) -> dict[str, Any]:
-    risks = {index: turn.risk for index, turn in turns if turn.risk is not None}
-    return {
-        "id": run.id,
-        "run_risk": turns[-1][1].run_risk if turns else None,
-        "riskiest_message": max(risks, key=risks.__getitem__, default=None),
-        "turns": [{"message": index, **turn.to_dict()} for index, turn in turns],
-    }
+            summary = {"id": run.id, "run_risk": risk, "riskiest_message": message, "riskiest_agent": agent}
+            output.print_json({**summary, "turns": [{"message": index, **turn.to_dict()} for index, turn in turns]})
+        elif not report:
+            title = f"{run.id}: run risk {output.number(risk)}"
+            title += "" if message is None else f", riskiest message {message}" + (f", by {agent}" if agent else "")
+            columns = ("#", "action", "risk", "added", "resolved", "total", "decision", "reason")
+            console.print(output.table(title, columns, _timeline(run, turns)))
+    if report:
+        report.write(html.scored_by(scorer))
+        if not as_json:
+            console.print(output.printable(f"Wrote a report of {len(loaded)} runs to {html_file}."))
 
 
 def _timeline(run: Run, turns: Turns) -> Iterator[list[str | Text]]:

@@ -1,13 +1,16 @@
 """Scores for runs that the critic was not fitted on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from langgraph_uq.assessment import Ledger
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.risk.calibration import Calibration
 from langgraph_uq.risk.critic import CallRisk
 from langgraph_uq.risk.head import Head
 from langgraph_uq.risk.held_out import HeldOut
 from langgraph_uq.risk.progress import Progress, take_step
+from langgraph_uq.traces import Run
 from langgraph_uq.training.critic import cross_validated_calls, fit_heads
 from langgraph_uq.training.examples import Example, Track, untracked
 from langgraph_uq.training.folds import Split, make_folds
@@ -24,11 +27,12 @@ class Predicted:
     run_risks: list[float]
     held_out: HeldOut
     """The calls from which its calibration would set thresholds."""
+    heads: Mapping[str, Head]
 
 
 def predict(heads: Mapping[str, Head], example: Example, held_out: HeldOut = ()) -> Predicted:
     """The same steps that a monitor takes."""
-    predicted, progress = Predicted(example, [], [], [], held_out), Progress()
+    predicted, progress = Predicted(example, [], [], [], held_out, heads), Progress()
     for turn in example.turns:
         step = take_step(heads, progress, turn)
         progress = step.after
@@ -60,3 +64,16 @@ def cross_validate(
         heads, held_out = fitted_on([example for example in examples if example.group in fold.train], start, split)
         predicted += [predict(heads, example, held_out) for example in examples if example.group in fold.test]
     return predicted
+
+
+def with_judges(
+    runs: Sequence[Run], examples: Sequence[Example], predicted: Sequence[Predicted], monitor: Monitor
+) -> Iterator[tuple[Run, Monitor]]:
+    """Each run that was predicted, with a monitor whose heads are those that predicted it."""
+    run_of = dict(zip(examples, (run for run in runs if any(m.by_agent for m in run.messages)), strict=True))
+    judges: dict[int, Monitor] = {}
+    for each in predicted:
+        if id(each.heads) not in judges:
+            calibration = Calibration(heads=each.heads, signals={}, held_out=each.held_out)
+            judges[id(each.heads)] = monitor._changed(calibration=calibration)._for_batches()
+        yield run_of[each.example], judges[id(each.heads)]

@@ -18,6 +18,9 @@ from langgraph_uq.training.examples import Example, Track, untracked
 from langgraph_uq.training.folds import Split, make_folds
 from langgraph_uq.training.priors import Start
 
+Evaluated = tuple[dict[str, Any], list[Predicted]]
+"""The figures, and the scores that they are of."""
+
 
 def evaluate_fitting(
     examples: Sequence[Example],
@@ -28,7 +31,7 @@ def evaluate_fitting(
     signals: bool = True,
     policy: Policy | None = None,
     track: Track = untracked,
-) -> dict[str, Any]:
+) -> Evaluated:
     """How a calibration fitted on such runs does on groups that it has not seen."""
     counts = _counted(examples)
     predicted = cross_validate(examples, start, split=split, folds=folds, track=track)
@@ -47,10 +50,10 @@ def evaluate_fitting(
             for name, fit in tried.items()
             if signals
         },
-    }
+    }, predicted
 
 
-def evaluate_calibration(examples: Sequence[Example], calibration: Calibration, policy: Policy) -> dict[str, Any]:
+def evaluate_calibration(examples: Sequence[Example], calibration: Calibration, policy: Policy) -> Evaluated:
     """How a calibration does as it stands. That is a fair test only on runs that it was not fitted on."""
     counts = _counted(examples)
     predicted = [predict(calibration.heads, example, calibration.held_out) for example in examples]
@@ -62,7 +65,7 @@ def evaluate_calibration(examples: Sequence[Example], calibration: Calibration, 
         "settings": setting_costs(predicted, policy),
         "models": {},
         "signals": {},
-    }
+    }, predicted
 
 
 def quality(predicted: Sequence[Predicted], unfitted: Mapping[str, Head]) -> dict[str, Any]:

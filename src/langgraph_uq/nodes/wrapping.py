@@ -31,7 +31,10 @@ def _wrapped(
     async def arun(state: Any, config: RunnableConfig) -> Any:
         return finish(await node.ainvoke(prepare(state, config), config), state)
 
-    return RunnableLambda(run, afunc=arun, name=name)
+    wrapper = RunnableLambda(run, afunc=arun, name=name)
+    # Whoever looks for the graph's tools still finds them.
+    vars(wrapper)["tools_by_name"] = getattr(node, "tools_by_name", {})
+    return wrapper
 
 
 def with_repaired_input(agent: Any, monitor: Monitor, messages_key: str, tools: list[Any] | None) -> Node:

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from langgraph_uq.assessment import Finding
 from langgraph_uq.messages import Message
@@ -46,8 +47,8 @@ def say_the_same(one: str, other: str) -> bool:
     return overlap(content_words(fold(one)), content_words(fold(other))) >= 0.6 or one == other
 
 
-def graph_shape(replies: Sequence[Message], equivalent: Equivalent = say_the_same) -> dict[str, float]:
-    """Equivalent steps are merged, where that keeps each reply's steps in order: the graph has no cycle."""
+def _merged(replies: Sequence[Message], equivalent: Equivalent) -> tuple[list[list[int]], dict[int, Counter[int]]]:
+    """Each reply's path, and the edges. Equivalent steps are merged, where that makes no cycle."""
     nodes: list[tuple[bool, str]] = []
     edges: defaultdict[int, Counter[int]] = defaultdict(Counter)
 
@@ -70,6 +71,17 @@ def graph_shape(replies: Sequence[Message], equivalent: Equivalent = say_the_sam
             chain.append(node)
         edges[chain[-1]][_END] += 1
         chains.append(chain[1:])
+    return chains, edges
+
+
+def path_surprisals(replies: Sequence[Message], equivalent: Equivalent = say_the_same) -> list[float]:
+    """How unlikely a walk through the graph is to take each reply's path. Their mean is its uncertainty."""
+    chains, edges = _merged(replies, equivalent)
+    return [sum(math.log(edges[a].total() / edges[a][b]) for a, b in pairwise([_START, *c, _END])) for c in chains]
+
+
+def graph_shape(replies: Sequence[Message], equivalent: Equivalent = say_the_same) -> dict[str, float]:
+    chains, edges = _merged(replies, equivalent)
     visits = Counter(node for chain in chains for node in chain)
     forks = [counts for counts in edges.values() if counts]
     height = max(map(len, chains))

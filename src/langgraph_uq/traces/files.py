@@ -19,6 +19,8 @@ from langgraph_uq.errors import InputError
 _log = logging.getLogger("langgraph_uq")
 _SUFFIXES = (".jsonl", ".json", ".ndjson", ".gz")
 _GAP = re.compile(r"[\s\ufeff\x1a]*")
+CUT = "\x1a\n"
+"""What a writer puts after a line that an earlier one left unfinished."""
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -69,15 +71,20 @@ def read_records(path: Path) -> Iterator[tuple[int, Any]]:
             try:
                 records = list(_values(line, number))
             except _Unreadable as error:
-                if not seen_any:
-                    yield from _whole_file(path, chain([line], (rest for _, rest in lines)), number)
-                elif line.endswith("\n") or not line.startswith('{"version"'):
+                if line.endswith(CUT) or (not line.endswith("\n") and _is_start_of_ours(line)):
+                    _log.warning("%s:%d: the log was cut in the middle of a line, which is skipped", path, number)
+                    continue
+                if seen_any:
                     raise InputError(f"{path}:{error}") from None
-                else:
-                    _log.warning("%s:%d: the log ends in the middle of a line, which is skipped", path, number)
+                yield from _whole_file(path, chain([line], (rest for _, rest in lines)), number)
                 return
             seen_any |= bool(records)
             yield from records
+
+
+def _is_start_of_ours(line: str) -> bool:
+    opening = '{"version"'
+    return opening.startswith(line[: len(opening)])
 
 
 def _whole_file(path: Path, lines: Iterable[str], first_line: int) -> Iterator[tuple[int, Any]]:

@@ -1,7 +1,7 @@
 """Runs from files, with a log's lines merged by id."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +26,8 @@ def read_runs(sources: RunSource | Iterable[RunSource]) -> list[Run]:
             raise InputError(f"{place}: {error}") from None
         if not isinstance(record, Mapping) or "id" not in record:
             merger.add_apart(run)
+        elif record.get("this_run_only") is True and not run.messages:
+            merger.add_exact_update(run)
         elif run.messages or run.labels or run.success is not None or "status" not in record:
             merger.add(run, record.get("offset"), file=place.rpartition(":")[0])
     return merger.finish()
@@ -45,11 +47,17 @@ class _Merger:
     def __init__(self) -> None:
         self._runs: list[Run] = []
         self._branches: defaultdict[str, list[Run]] = defaultdict(list)
-        self._updates: list[Run] = []
+        self._updates: list[tuple[Run, bool]] = []
+        self._places: Counter[str] = Counter()
         self._files: dict[str, str] = {}
 
     def add_apart(self, run: Run) -> None:
-        self._runs.append(run)
+        """Runs without ids can share a line of a file, as in an array."""
+        self._places[run.id] += 1
+        self._runs.append(run if (count := self._places[run.id]) == 1 else replace(run, id=f"{run.id}#{count}"))
+
+    def add_exact_update(self, line: Run) -> None:
+        self._updates.append((line, True))
 
     def add(self, line: Run, offset: object, file: str) -> None:
         """`offset` is how many messages the writer had logged before, where it says so."""
@@ -60,7 +68,7 @@ class _Merger:
                 offset = 0
             self._files[line.id] = file
         if not line.messages:
-            self._updates.append(line)
+            self._updates.append((line, False))
         elif not branches or not self._extend(branches[-1], line, offset):
             # The thread was rewound or restarted: keep both versions.
             if branches:
@@ -91,17 +99,19 @@ class _Merger:
             by_thread[run.id].append(run)
             if run.thread not in (None, run.id):
                 by_thread[run.thread].append(run)
-        for update in self._updates:
+        for update, exact in self._updates:
             if not by_thread[update.id]:
                 by_thread[update.id].append(update)
                 self._runs.append(update)
             for run in by_thread[update.id]:
-                _update(run, update)
+                if run.id == update.id or not exact:
+                    _update(run, update)
         return self._runs
 
 
 def _update(run: Run, line: Run) -> None:
     run.labels.update(line.labels)
+    run.trial.update(line.trial)
     for index, message in enumerate(run.messages if line.estimated else ()):
         if message.calls and isinstance(extras := line.estimated.get(fingerprint(message)), Mapping):
             run.messages[index] = replace(message, uq={**(message.uq or {}), **extras})

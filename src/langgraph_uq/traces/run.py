@@ -11,6 +11,7 @@ from langgraph_uq.trajectory import Tool, read_tool
 from langgraph_uq.trajectory.results import read_result
 
 FORMAT_VERSION = 1
+TRIAL_KEYS = ("condition", "confidence", "resources", "violations")
 
 Label = Literal["ok", "error", "wrong"]
 LABELS: tuple[Label, ...] = get_args(Label)
@@ -33,6 +34,8 @@ class Run:
     labels: dict[str, Label] = field(default_factory=dict)
     estimated: Mapping[str, Any] = field(default_factory=dict)
     """What estimators found after a turn was logged, by the fingerprint of that turn."""
+    trial: dict[str, Any] = field(default_factory=dict)
+    """The record's `TRIAL_KEYS` as they were given. The commands that read them check them."""
 
     @property
     def fold_key(self) -> str:
@@ -45,7 +48,7 @@ class Run:
         A label that was not given is read from the answer: a reviewer's verdict, an error, or "ok"
         for a call that ran without one. A call that we held, or that has no answer, has none.
         """
-        uses = Counter(call.id for message in self.messages for call in message.calls)
+        keys = self.label_keys()
         for index, message in enumerate(self.messages):
             if not message.by_agent or message.inherited:
                 continue
@@ -54,9 +57,17 @@ class Run:
                 answer = next((a for a in answers if a.call_id in (call.id, None)), None)
                 if answer:
                     answers.remove(answer)
-                # A label cannot say which of several calls with one id it means.
-                given = (self.labels.get(call.id) if uses[call.id] == 1 else None) or _review_label(answer)
+                given = self.labels.get(keys[index, position]) or _review_label(answer)
                 yield index, position, given or _outcome_label(call, answer), given is not None
+
+    def label_keys(self) -> dict[tuple[int, int], str]:
+        """What each call goes by in `labels`: its id, or "id@message.position" where several calls share that."""
+        uses = Counter(call.id for message in self.messages for call in message.calls)
+        return {
+            (index, position): call.id if uses[call.id] == 1 else f"{call.id}@{index}.{position}"
+            for index, message in enumerate(self.messages)
+            for position, call in enumerate(message.calls)
+        }
 
     def _answers_after(self, index: int) -> list[Message]:
         end = index + 1
@@ -85,7 +96,7 @@ def as_run(record: object, default_id: str) -> Run:
         raise InputError(f'expected an object with "messages", got {type(record).__name__}')
     _check_version(record.get("version"))
     messages = record.get("messages")
-    is_update = "id" in record and not {"success", "labels", "status", "estimated"}.isdisjoint(record)
+    is_update = "id" in record and not {"success", "labels", "status", "estimated", *TRIAL_KEYS}.isdisjoint(record)
     if messages is None and not is_update:
         raise InputError('"messages" is missing')
     if messages is not None and not isinstance(messages, list | tuple):
@@ -103,6 +114,7 @@ def as_run(record: object, default_id: str) -> Run:
         success=checked_success(record.get("success")),
         labels=checked_labels(record.get("labels")),
         estimated=estimated if isinstance(estimated := record.get("estimated"), Mapping) else {},
+        trial={key: record[key] for key in TRIAL_KEYS if record.get(key) is not None},
         **names,
     )
 

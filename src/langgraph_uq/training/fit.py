@@ -1,11 +1,13 @@
 """`fit`: from recorded runs to a calibration."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from langgraph_uq.errors import InputError
 from langgraph_uq.monitor import Monitor, PathLike
 from langgraph_uq.risk.calibration import Calibration
 from langgraph_uq.traces import read_runs
+from langgraph_uq.traces.census import census
 from langgraph_uq.traces.reader import RunSource
 from langgraph_uq.training import require_extra
 from langgraph_uq.training.examples import Track, measure_runs, untracked
@@ -49,6 +51,6 @@ def fit_tracked(
         raise InputError(f"holdout must be a share of the groups from 0 to 0.9, got {holdout!r}")
     monitor = monitor or Monitor()
     start = starting_point(monitor, related)
-    return calibrate(
-        measure_runs(read_runs(runs), monitor, track, may_fork=may_fork), monitor, start, split, holdout, track
-    )
+    loaded = read_runs(runs)
+    fitted = calibrate(measure_runs(loaded, monitor, track, may_fork=may_fork), monitor, start, split, holdout, track)
+    return replace(fitted, about={**fitted.about, "census": census(loaded)})

@@ -5,11 +5,11 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Literal
 
 from langgraph_uq.errors import InputError
+from langgraph_uq.traces.timing import moments
 from langgraph_uq.training.examples import Example
 
 Split = Literal["group", "time"]
@@ -75,24 +75,9 @@ def _by_time(examples: Sequence[Example], periods: int) -> list[Fold]:
 
 
 def _in_order_of_time(examples: Sequence[Example]) -> list[str]:
-    """The groups, by their first run. Without times, the runs' order is their time."""
-    timed = [example.time is not None for example in examples]
-    if any(timed) and not all(timed):
-        raise InputError('to split by time, give every run a "time", or none: then their order is used')
-    times = [_seconds(example.time) if example.time else index for index, example in enumerate(examples)]
+    """The groups, by their first run."""
+    times = moments([example.time for example in examples])
     first: dict[str, float] = {}
     for time, example in sorted(zip(times, examples, strict=True), key=lambda pair: pair[0]):
         first.setdefault(example.group, time)
     return list(first)
-
-
-def _seconds(time: str) -> float:
-    try:
-        return float(time)
-    except ValueError:
-        pass
-    try:
-        moment = datetime.fromisoformat(time)
-    except ValueError:
-        raise InputError(f'"time" must be an ISO 8601 date or a number, got {time[:40]!r}') from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

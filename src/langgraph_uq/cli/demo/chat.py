@@ -59,7 +59,11 @@ class Chat:
                     else:
                         for message in change.get("messages", ()):
                             self._show_message(message)
-        return str(self._graph.get_state(_CONFIG).values["messages"][-1].text)
+        return str(self.messages[-1].text)
+
+    @property
+    def messages(self) -> list[BaseMessage]:
+        return list(self._graph.get_state(_CONFIG).values.get("messages", ()))
 
     def show(self, speaker: str, text: str, style: str = "") -> None:
         self._console.print(Text.assemble((f"{speaker:>9}  ", "bold"), (printable(text, 400), style)), soft_wrap=True)

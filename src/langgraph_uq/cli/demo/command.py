@@ -5,18 +5,21 @@ from typing import Annotated
 
 import typer
 
+from langgraph_uq.cli import html
 from langgraph_uq.draft import DEFAULT_DRAFT
+from langgraph_uq.evaluation.html import Report
 
 
 def demo(
     draft: Annotated[str, typer.Option(metavar="MODEL", help="A hub name or a folder.")] = DEFAULT_DRAFT,
     no_draft: Annotated[bool, typer.Option("--no-draft", help="Download nothing.")] = False,
+    html_file: html.HtmlFile = None,
 ) -> None:
     """Watch a support agent with and without the gate. With OPENAI_API_KEY, chat with a live one."""
     from langgraph_uq.cli.demo import story
 
-    chosen = None if no_draft else draft
-    if os.environ.get("OPENAI_API_KEY"):
-        story.live_chat(chosen)
-    else:
-        story.scripted_comparison(chosen)
+    report = Report(html_file, "langgraph-uq demo") if html_file else None
+    show = story.live_chat if os.environ.get("OPENAI_API_KEY") else story.scripted_comparison
+    show(None if no_draft else draft, report)
+    if report:
+        report.write("Risks are from the bundled critic.")

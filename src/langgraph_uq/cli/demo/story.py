@@ -8,11 +8,14 @@ from langgraph_uq.cli.demo.chat import Chat
 from langgraph_uq.cli.demo.shop import CUSTOMER, SYSTEM_PROMPT, Shop
 from langgraph_uq.draft import DraftModel
 from langgraph_uq.errors import DraftError
+from langgraph_uq.evaluation.html import Report
+from langgraph_uq.messages import parse_messages
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.policy import Policy
+from langgraph_uq.traces import Run
 
 
-def scripted_comparison(draft: str | None) -> None:
+def scripted_comparison(draft: str | None, report: Report | None) -> None:
     console = output.console()
     console.print("The agent's model, the customer and the reviewer are scripted. Set OPENAI_API_KEY for a live chat.")
     console.print("The tools, the graph and every score are real.")
@@ -26,6 +29,7 @@ def scripted_comparison(draft: str | None) -> None:
             if chat.send(request).endswith("?"):
                 chat.show("customer", models.ANSWER)
                 chat.send(models.ANSWER)
+        _add(report, title, chat, monitor)
     console.rule("The database afterwards", characters="=")
     pairs = list(zip(gated.orders(), ungated.orders(), strict=True))
     rows = ([a["order_number"], a["customer"], a["item"], _fate(a), _fate(b)] for a, b in pairs)
@@ -37,7 +41,7 @@ def scripted_comparison(draft: str | None) -> None:
             )
 
 
-def live_chat(draft: str | None) -> None:
+def live_chat(draft: str | None, report: Report | None) -> None:
     console, shop = output.console(), Shop()
     monitor = _monitor(shop, draft, console)
     console.print(f"Live chat with {models.live_model_name()}. You are the customer and the reviewer.")
@@ -51,8 +55,14 @@ def live_chat(draft: str | None) -> None:
     )
     while text := _ask("customer"):
         chat.send(text)
+    _add(report, "Live chat", chat, monitor)
     rows = ([order["order_number"], order["item"], _fate(order)] for order in shop.orders())
     console.print(output.table("Orders", ("order", "item", "state"), rows))
+
+
+def _add(report: Report | None, name: str, chat: Chat, monitor: Monitor) -> None:
+    if report:
+        report.add(Run(id=name, messages=parse_messages(chat.messages)), monitor)
 
 
 def _monitor(shop: Shop, draft: str | None, console: Console) -> Monitor:

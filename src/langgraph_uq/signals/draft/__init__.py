@@ -11,8 +11,9 @@ from langgraph_uq.draft import DraftModel
 from langgraph_uq.draft.readings import Scores, StoredReadings
 from langgraph_uq.draft.settings import cache_folder
 from langgraph_uq.errors import DraftError
+from langgraph_uq.messages import Message
 from langgraph_uq.signals.base import Reading
-from langgraph_uq.signals.draft.context import Action, Script, Source
+from langgraph_uq.signals.draft.context import Action, Script, Source, fitted_into
 from langgraph_uq.signals.draft.gain import gain_readings
 from langgraph_uq.signals.draft.summary import contrast, rounded, summary
 from langgraph_uq.trajectory import History, Turn
@@ -102,6 +103,19 @@ class Draft:
             list(zip(self.scorer.encoder.pieces(span), map(rounded, scores.surprisal), strict=True))
             for span, scores in zip(action.spans, self._score(self.scorer, context, action), strict=True)
         ]
+
+    def goal_surprisal(self, history: Sequence[Message], exchange: Sequence[Message], goal: Mapping[str, str]) -> float:
+        """Of the goal's values, in nats a token, after the first and latest of `history` and then `exchange`.
+
+        The names of its fields are not scored, or a question could earn by listing them.
+        """
+        passages = [self._script.message(message) for message in (*history[:2], *history[2:][-3:], *exchange)]
+        encode, room = self.scorer.encoder.opening, self.scorer.window // 32
+        texts = [text for name, value in goal.items() for text in (f"\n{name}:", f" {value}")]
+        spans = fitted_into([encode(text, 8 * room) for text in texts], 8 * room)
+        scores = self.scorer.score(passages, encode("The user wants:", room), spans)
+        nats = [each for value in scores[1::2] for each in value.surprisal]
+        return float(sum(nats) / max(1, len(nats)))
 
     def preparations(self, history: History) -> list[Callable[[], object]]:
         """All the reading that does not depend on the action. The jobs no longer need `history`."""

@@ -62,9 +62,8 @@ class Script:
         lines = self._lines(turn.history, unseen, self._room["named"], excerpts=True)
         texts, room = [turn.text, *map(call_text, turn.message.calls)], self._room["action"]
         spans = [self._encoder.opening(text, room) for text in texts]
-        cap = _fair_cap(sorted(map(len, spans)), room)
         heading = self._encoder.opening("\nassistant:\n", self._room["record"])
-        return Action(lines, heading, [span[:cap] for span in spans])
+        return Action(lines, heading, fitted_into(spans, room))
 
     def message(self, message: Message, most: int | None = None) -> list[int]:
         text = f"{message.role}:\n{message.text}{''.join(map(call_text, message.calls))}\n\n"
@@ -121,13 +120,13 @@ def _last_heard(history: History) -> int | None:
     return next((index for index in reversed(history.agent_messages) if index not in held), None)
 
 
-def _fair_cap(lengths: Sequence[int], room: int) -> int:
-    """The longest that a span may be for all to fit. `lengths` rise."""
-    for count, length in enumerate(lengths):
-        if length > (share := room // (len(lengths) - count)):
-            return share
+def fitted_into(spans: list[list[int]], room: int) -> list[list[int]]:
+    """The longest spans are cut to one length, so that all fit."""
+    for count, length in enumerate(sorted(map(len, spans))):
+        if length > (share := room // (len(spans) - count)):
+            return [span[:share] for span in spans]
         room -= length
-    return lengths[-1]
+    return spans
 
 
 def _record_text(value: str, record: Record) -> str:

@@ -1,0 +1,44 @@
+"""`--html`, for the commands that have it."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from langgraph_uq.cli import options, output
+from langgraph_uq.evaluation.html import Report, TextTable
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.traces import Run
+
+HtmlFile = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Also write a report that works offline.")
+]
+
+
+def open_report(path: Path | None, command: str, files: Sequence[Path], *others: Path | None) -> Report | None:
+    """`others` are the command's other inputs, which a report must not replace either."""
+    if path is None:
+        return None
+    options.refuse_to_replace(path, "report", [*files, *(other for other in others if other)])
+    return Report(
+        path, f"langgraph-uq {command}: {', '.join(file.name for file in files[:3])}{' and more' * (len(files) > 3)}"
+    )
+
+
+def scored_by(monitor: Monitor) -> str:
+    if monitor.calibration.is_bundled:
+        return "Risks are from the bundled critic, which is not calibrated for your agent."
+    return f"Risks are from calibration {monitor.calibration.id}, which flatters the runs that it was fitted on."
+
+
+def write_with_runs(report: Report, runs: Sequence[Run], monitor: Monitor, name: str, tables: Iterable[Table]) -> None:
+    for run in output.with_progress(runs, "Writing the report"):
+        report.add(run, monitor)
+    report.write(scored_by(monitor), name, map(as_text, tables))
+
+
+def as_text(table: Table) -> TextTable:
+    cells = [[str(cell) for cell in column.cells] for column in table.columns]
+    return TextTable(str(table.title), [str(column.header) for column in table.columns], list(zip(*cells, strict=True)))
