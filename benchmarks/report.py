@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks import data
 from benchmarks.browser import find_chromium, launched
 from langgraph_uq import Monitor
-from langgraph_uq.evaluation.html import Report
+from langgraph_uq.evaluation.html import Report, conversation
 
 SIZES = (1, 1000)
 ROUNDS = 5
@@ -35,7 +35,7 @@ def main() -> None:
         for size, file in zip(SIZES, files, strict=True):
             report = Report(file, "retail")
             for run in runs[:size]:
-                report.add(run, monitor)
+                report.add(conversation(run, monitor))
             report.write("")
         with launched(find_chromium()) as browser:
             times = np.median([[seconds(browser, file) for file in files] for _ in range(ROUNDS)], axis=0)

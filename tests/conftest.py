@@ -13,8 +13,10 @@ from langgraph_uq import DraftError, DraftModel, Monitor, fit
 from langgraph_uq.cli.app import main
 from langgraph_uq.draft import DEFAULT_DRAFT
 from langgraph_uq.draft.export import export
+from langgraph_uq.errors import require_extra
 from langgraph_uq.traces import read_runs
 from tests.support.library import make_runs
+from tests.support.postgres import find_postgres, new_checkpointer, started_postgres
 from tests.support.shop import TOOLS
 from tests.support.tiny_llama import write_tiny_llama
 
@@ -31,6 +33,34 @@ def _missing(reason):
 def missing():
     """Skip for want of something, except in CI."""
     return _missing
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Other makers' libraries, which only `make integration` installs."""
+
+    def check(*modules):
+        try:
+            require_extra("integration", "this test", *modules)
+        except ImportError:
+            _missing(f"{', '.join(modules)} is not installed: run `make integration`")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def postgres_server(needs):
+    needs("psycopg", "langgraph.checkpoint.postgres")
+    if (programs := find_postgres()) is None:
+        _missing("PostgreSQL's initdb was not found")
+    with started_postgres(programs) as url:
+        yield url
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """The URL of a new database, set up as a checkpointer."""
+    return new_checkpointer(postgres_server)
 
 
 @pytest.fixture(scope="session")

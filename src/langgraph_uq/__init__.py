@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from langgraph_uq.assessment import Assessment, CallAssessment, Finding, GateDecision, Ledger
     from langgraph_uq.callbacks import UQCallbackHandler
+    from langgraph_uq.callbacks.sinks.langsmith import LangSmithSink
+    from langgraph_uq.callbacks.sinks.otel import OpenTelemetrySink
     from langgraph_uq.draft import DraftModel
     from langgraph_uq.errors import DraftError, GateError, InputError
     from langgraph_uq.estimators import Estimators, OpenAIChat
@@ -51,9 +53,11 @@ __all__ = [
     "GateDecision",
     "GateError",
     "InputError",
+    "LangSmithSink",
     "Ledger",
     "Monitor",
     "OpenAIChat",
+    "OpenTelemetrySink",
     "Policy",
     "Question",
     "Reading",
@@ -81,6 +85,8 @@ __all__ = [
 _MODULES = {
     "assessment": "Assessment CallAssessment Finding GateDecision Ledger",
     "callbacks": "UQCallbackHandler",
+    "callbacks.sinks.langsmith": "LangSmithSink",
+    "callbacks.sinks.otel": "OpenTelemetrySink",
     "draft": "DraftModel",
     "errors": "DraftError GateError InputError",
     "estimators": "Estimators OpenAIChat",

@@ -4,6 +4,8 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 _log = logging.getLogger("langgraph_uq")
 
@@ -19,6 +21,9 @@ class Worker:
         self._jobs: deque[Callable[[], object]] = deque()
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Worker, expendable=self._expendable), (self._name, self._most_waiting)
 
     def submit(self, job: Callable[[], object]) -> None:
         with self._changed:

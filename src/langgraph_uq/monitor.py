@@ -5,16 +5,20 @@ import copy
 import logging
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from langgraph_uq.assessment import Assessment
+from langgraph_uq.assessment import Assessment, Finding
 from langgraph_uq.background import Worker
 from langgraph_uq.draft import DraftModel
-from langgraph_uq.errors import InputError
+from langgraph_uq.errors import InputError, UnreachableDraftError
 from langgraph_uq.messages import Message, parse_message, parse_messages
+from langgraph_uq.messages.bounds import Excess, first_excess
 from langgraph_uq.policy import Policy
 from langgraph_uq.policy.decide import decide
+from langgraph_uq.policy.findings import OVER_LIMIT
 from langgraph_uq.policy.promises import Promises
 from langgraph_uq.policy.settings import tool_names
 from langgraph_uq.risk.calibration import Calibration, bundled
@@ -71,10 +75,14 @@ class Monitor:
         self.calibration = calibration if isinstance(calibration, Calibration) else Calibration.load(calibration)
         if draft is not None:
             self._draft = Draft(draft if isinstance(draft, DraftModel) else DraftModel(draft))
+        check = partial(self.calibration.check, self._versions)
+        if self._draft:
+            self._draft = self._draft.checked(check)
+        else:
+            check(None)
         self._extras: tuple[Signal, ...] = (self._draft,) if self._draft else ()
         self._sessions = SessionCache()
         self._reading_ahead = Worker("langgraph-uq-prefetch", _MOST_PREFETCHES, expendable=True)
-        self.calibration.check(self._versions, self._draft_identity)
         self._promises = Promises(self.policy, self.calibration.held_out)
 
     def assess(
@@ -99,6 +107,8 @@ class Monitor:
             raise InputError("there is no AI message to assess")
         context = self._with_system(parsed[:last], system)
         toolbox, rivals = self._toolboxes.for_turn(tools), parse_messages(samples or ())
+        if excess := first_excess([*context, parsed[last]]):
+            return self._refused(Turn(History(toolbox), parsed[last]), excess, segment)
         keys = self._sessions.keys((toolbox.digest, history_cut), context)
         session = self._sessions.take(keys) or self._new_session(toolbox, history_cut)
         try:
@@ -126,13 +136,16 @@ class Monitor:
 
     def _read_ahead(self, draft: Draft, messages: list[Any], system: object, tools: Iterable[Any] | None) -> None:
         context, toolbox = self._with_system(parse_messages(messages), system), self._toolboxes.for_turn(tools)
+        if first_excess(context):
+            return
         keys = self._sessions.keys((toolbox.digest, False), context)
         session = self._sessions.take(keys) or self._new_session(toolbox, cut=False)
         # A model that answers at once has had its turn assessed already.
-        jobs = [] if session.has_scored(context) else draft.preparations(session.catch_up(context))
-        self._sessions.put(keys[-1], session)
-        for job in jobs:
-            job()
+        with suppress(UnreachableDraftError):
+            jobs = [] if session.has_scored(context) else draft.preparations(session.catch_up(context))
+            self._sessions.put(keys[-1], session)
+            for job in jobs:
+                job()
 
     def _assess(self, session: Session, turn: Turn, segment: str | None) -> Assessment:
         step = session.score(turn, self._extras_for(turn))
@@ -149,6 +162,11 @@ class Monitor:
         blank = report.unscored(turn, f"{type(error).__name__}: {str(error)[:300]}", self.calibration)
         return decide(blank, turn, self.policy, self._promises, segment)
 
+    def _refused(self, turn: Turn, excess: Excess, segment: str | None) -> Assessment:
+        finding = Finding(kind=OVER_LIMIT, text=f"The turn was not scored: {excess.cause}.")
+        blank = replace(report.unscored(turn, excess.cause, self.calibration), findings=(finding,))
+        return decide(blank, turn, self.policy, self._promises, segment)
+
     def _new_session(self, toolbox: Toolbox, cut: bool) -> Session:
         return Session(History(toolbox, cut=cut), self._signals, self.calibration)
 
@@ -162,7 +180,8 @@ class Monitor:
 
     @property
     def _versions(self) -> dict[str, int]:
-        return {signal.name: signal.version for signal in (*self._signals, *self._extras, *ESTIMATED)}
+        draft = (self._draft,) if self._draft else ()
+        return {signal.name: signal.version for signal in (*self._signals, *draft, *ESTIMATED)}
 
     @property
     def _draft_identity(self) -> dict[str, object] | None:
@@ -191,11 +210,15 @@ class Monitor:
         parsed = parse_messages(messages)
         whole = self._with_system(parsed, None)
         session = self._new_session(self._toolboxes.for_turn(tools), cut=False)
-        for index, message in enumerate(whole, start=len(parsed) - len(whole)):
+        added, excess = len(whole) - len(parsed), first_excess(whole)
+        for index, message in enumerate(whole):
+            past = excess if excess and index >= excess.message else None
             if message.by_agent:
-                turn = Turn(session.history, message)
-                yield index, turn, self._assess(session, turn, segment)
-            session.append(message)
+                turn = Turn(History(session.history.toolbox) if past else session.history, message)
+                assessment = self._refused(turn, past, segment) if past else self._assess(session, turn, segment)
+                yield index - added, turn, assessment
+            if not past:
+                session.append(message)
 
     def _walk_run(self, run: Run) -> Iterator[tuple[int, Turn, Assessment]]:
         """A recorded run's own turns, without those that it holds only as context."""
@@ -216,7 +239,8 @@ class Monitor:
     def _turns(self, messages: list[Message], tools: Iterable[Any] | None) -> Iterator[tuple[int, Turn]]:
         whole = self._with_system(messages, None)
         history = History(self._toolboxes.for_turn(self._tools_for_run(tools)))
-        for index, message in enumerate(whole, start=len(messages) - len(whole)):
+        excess = first_excess(whole)
+        for index, message in enumerate(whole[: excess.message if excess else None], start=len(messages) - len(whole)):
             if message.by_agent:
                 yield index, Turn(history, message)
             history.append(message)

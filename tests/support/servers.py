@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -49,6 +50,20 @@ def says(text, **more):
 def calls(name, arguments, call_id="call_1", **more):
     call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
     return {"message": {"role": "assistant", "content": None, "tool_calls": [call]}, **more}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=180):
+    """Generous, since it only bounds a failure."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
 
 
 @contextmanager

@@ -52,7 +52,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         ('{"messages": [], "labels": {"c": "bad"}}', "'bad'"),
         ('{"messages": [], "tools": [{}]}', "no name"),
         ('{"messages": [{"role": "ai", "invalid_tool_calls": 5}]}', "must be lists"),
-        ('{"messages": [{"role": "user", "content": [{"type": "tool_result"}]}]}', "tool_result"),
         ("7", "got int"),
     ],
     ids=lambda value: value[:20],

@@ -1,10 +1,12 @@
 """The callback handler."""
 
+import contextvars
 import copy
 import functools
 import logging
 import os
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ from langgraph_uq.assessment import Assessment
 from langgraph_uq.background import Worker
 from langgraph_uq.callbacks.recorder import Recorder
 from langgraph_uq.callbacks.redaction import Redact
+from langgraph_uq.callbacks.sinks import Assessed, Sink
 from langgraph_uq.callbacks.threads import Threads
 from langgraph_uq.callbacks.usage import TokenCounter, TokenUsage
 from langgraph_uq.errors import InputError
@@ -85,6 +88,8 @@ class UQCallbackHandler(GraphCallbackHandler):
     `redact` has been applied to each piece of text. A run without a `thread_id` is known by its
     run id. Only the `max_threads` most recent threads are kept in memory.
 
+    `sinks` send each assessment on, to OpenTelemetry or LangSmith.
+
     With `background=True` the run does not wait for scoring, until `max_waiting` events are queued.
     Then it does, so that nothing is lost. `flush` waits for the queue.
     """
@@ -100,12 +105,16 @@ class UQCallbackHandler(GraphCallbackHandler):
         download_tiktoken: bool = False,
         background: bool = False,
         max_waiting: int = 256,
+        sinks: Sequence[Sink] = (),
     ) -> None:
         if monitor is not None and not isinstance(monitor, Monitor):
             raise InputError(f"expected a Monitor, got {type(monitor).__name__}")
         for option, limit in (("max_threads", max_threads), ("max_waiting", max_waiting)):
             if limit < 1:
                 raise InputError(f"{option} must be at least 1, got {limit}")
+        if not isinstance(sinks, list | tuple) or not all(isinstance(sink, Sink) for sink in sinks):
+            raise InputError("sinks must be a list, such as [OpenTelemetrySink(), LangSmithSink()]")
+        self._sinks = tuple(sinks)
         self._worker = Worker("langgraph-uq-handler", max_waiting, expendable=False) if background else None
         self._monitor = monitor or Monitor()
         self._on_assessment = on_assessment
@@ -117,8 +126,11 @@ class UQCallbackHandler(GraphCallbackHandler):
         self._model_calls: _InFlight[_ModelCall] = _InFlight()
 
     def flush(self, timeout: float | None = None) -> bool:
-        """Wait until all that has been seen is scored and logged. False if `timeout` seconds were not enough."""
-        return self._worker.flush(timeout) if self._worker else True
+        """Wait until all that has been seen is scored, logged and sent. False if `timeout` seconds were not enough."""
+        started = time.monotonic()
+        if self._worker and not self._worker.flush(timeout):
+            return False
+        return all(sink._flush(timeout and max(0, started + timeout - time.monotonic())) for sink in self._sinks)
 
     def assessments(self, thread_id: object) -> list[Assessment]:
         """The thread's last 100 assessments, oldest first."""
@@ -153,7 +165,8 @@ class UQCallbackHandler(GraphCallbackHandler):
 
     def _in_order(self, work: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
         if self._worker:
-            self._worker.submit(functools.partial(work, *args, **kwargs))
+            # The context holds the span that an assessment belongs under.
+            self._worker.submit(functools.partial(contextvars.copy_context().run, work, *args, **kwargs))
         else:
             work(*args, **kwargs)
 
@@ -224,9 +237,10 @@ class UQCallbackHandler(GraphCallbackHandler):
         reply = getattr(response.generations[0][0], "message", None) if call else None
         if call is not None and reply is not None:
             # The agent's node may change the reply before a queued job reads it.
-            self._in_order(self._assess, call, copy.deepcopy(reply) if self._worker else reply)
+            self._in_order(self._assess, run_id, call, copy.deepcopy(reply) if self._worker else reply)
 
-    def _assess(self, call: _ModelCall, reply: Any) -> None:
+    def _assess(self, run_id: UUID, call: _ModelCall, reply: Any) -> None:
+        started = time.time_ns()
         reported = getattr(reply, "usage_metadata", None)
         usage = self._counter.count(reported, [] if reported else parse_messages(call.prompt), parse_message(reply))
         assessment = self._recorder.turn(
@@ -242,6 +256,11 @@ class UQCallbackHandler(GraphCallbackHandler):
         with thread.lock:
             thread.assessments.append((assessment.agent or call.name, assessment))
             thread.usage += usage
+        if self._sinks:
+            tools = {*self._monitor._toolboxes.own.tools, *(read_tool(tool).name for tool in call.tools)}
+            turn = Assessed(assessment, call.thread_id, call.name, run_id, tools, started, time.time_ns())
+            for sink in self._sinks:
+                _never_fails(sink._record)(turn)
         if self._on_assessment:
             self._on_assessment(assessment)
 

@@ -89,9 +89,15 @@ class Recorder:
             extras = redact_extras(extras, self._redact)
         self.note({"id": thread_id, "estimated": {calls: extras}, "messages": []})
 
-    def note(self, record: Mapping[str, Any]) -> None:
-        if self.log:
-            append_line(self.log, record)
+    def note(self, record: Mapping[str, Any]) -> bool:
+        """False if it could not be written: a full disk never stops the agent."""
+        try:
+            if self.log:
+                append_line(self.log, record)
+        except OSError as error:
+            _log.warning("the run log %s cannot be written: %s", self.log, error)
+            return False
+        return True
 
     def _extend(
         self,
@@ -122,7 +128,7 @@ class Recorder:
         if self.log:
             run.unlogged.append(redact_message(chat, self._redact) if self._redact else dict(chat))
         run.messages.append(message)
-        threads.grew(thread, 500 + len(message.text) + sum(len(call.arguments) for call in message.calls))
+        threads.grew(thread, 500 + message.size)
 
     def _flush(self, run: Conversation, thread: Thread, toolbox: Toolbox | None, segment: str | None = None) -> None:
         if not self.log or not run.unlogged:
@@ -135,10 +141,7 @@ class Recorder:
             record["time"] = datetime.now(UTC).isoformat(timespec="seconds")
         if toolbox and toolbox.definitions and (offset == 0 or toolbox.digest != run.logged_tools):
             record["tools"] = toolbox.definitions
-        try:
-            append_line(self.log, {**record, "messages": run.unlogged})
-        except OSError as error:
-            _log.warning("the run log %s cannot be written: %s", self.log, error)
+        if not self.note({**record, "messages": run.unlogged}):
             return
         run.unlogged = []
         if toolbox:

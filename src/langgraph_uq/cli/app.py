@@ -15,6 +15,7 @@ from langgraph_uq.cli.output import printable
 from langgraph_uq.cli.reliability import reliability
 from langgraph_uq.cli.rules import rules
 from langgraph_uq.cli.score import score
+from langgraph_uq.cli.serve import serve
 from langgraph_uq.errors import DraftError, InputError, MissingExtraError
 
 app = typer.Typer(
@@ -24,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, score, fit, rules, evaluate, reliability, audit, export, distill):
+for command in (demo, score, fit, rules, evaluate, reliability, audit, export, distill, serve):
     app.command()(command)
 
 

@@ -24,6 +24,7 @@ def audit(
     level: Annotated[float, typer.Option(min=1e-6, max=0.5, help="The most false alarms to accept.")] = 0.05,
     recent: Annotated[int, typer.Option(min=2, help="How many of the latest runs are checked for drift.")] = 200,
     html_file: html.HtmlFile = None,
+    skip_bad: options.SkipBad = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Check whether the agent inflates its stated confidence, and whether runs have drifted from --calibration."""
@@ -39,7 +40,7 @@ def audit(
         softness=softness,
     )
     report = html.open_report(html_file, "audit", runs, calibration)
-    loaded = options.load_runs(runs, agent=agent)
+    loaded = options.load_runs(runs, skip_bad, agent=agent)
     scorer = options.load_monitor(monitor, calibration, draft)._for_batches()
     found = examine(loaded, scorer, incentives, level=level, recent=recent, track=output.with_progress)
     if report:

@@ -25,6 +25,7 @@ def distill(
     learning_rate: Annotated[float, typer.Option(min=0, max=1)] = 5e-4,
     window: Annotated[int, typer.Option(min=64, help="As the draft will be used.")] = DraftModel.window,
     device: Device = "auto",
+    skip_bad: options.SkipBad = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Tune a draft model on your runs, and export it. Run it again to resume."""
@@ -42,7 +43,7 @@ def distill(
         learning_rate=learning_rate,
         device=device,
     )
-    loaded, measuring = options.load_runs(runs), options.load_monitor(monitor, None, None)
+    loaded, measuring = options.load_runs(runs, skip_bad), options.load_monitor(monitor, None, None)
     with output.StepBar("Training") as bar:
         result = train(loaded, measuring, course, folder, lambda done, of, loss: bar.show(done, of, f"loss {loss:.3f}"))
     if as_json:

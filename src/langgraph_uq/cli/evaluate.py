@@ -7,6 +7,7 @@ import typer
 from langgraph_uq.cli import evaluation_tables, html, options, output
 from langgraph_uq.cli.fit import supply_line
 from langgraph_uq.errors import InputError
+from langgraph_uq.evaluation.html import conversation
 from langgraph_uq.training import require_extra
 from langgraph_uq.training.examples import measure_runs
 
@@ -21,6 +22,8 @@ def evaluate(
     folds: Annotated[int, typer.Option(min=2, max=20)] = 5,
     signals: Annotated[bool, typer.Option(help="Try each signal alone and left out.")] = True,
     html_file: html.HtmlFile = None,
+    engine: options.EngineName = "local",
+    skip_bad: options.SkipBad = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure how well the scores do: by cross-validated fitting, or of --calibration as it stands."""
@@ -32,10 +35,10 @@ def evaluate(
     if calibration and (related or split != "group"):
         raise InputError("--related and --split are for fitting, and --calibration is measured as it stands")
     page = html.open_report(html_file, "evaluate", runs, calibration, *(related or ()))
-    loaded = options.load_runs(runs)
+    loaded = options.load_runs(runs, skip_bad)
     measuring = options.load_monitor(monitor, calibration, draft)
     start = starting_point(measuring, related or ())
-    examples = measure_runs(loaded, measuring, output.with_progress, may_fork=not (monitor or draft))
+    examples = measure_runs(loaded, measuring, output.with_progress, spread=options.spread_of(engine, monitor, draft))
     if calibration:
         report, predicted = evaluate_calibration(examples, measuring.calibration, measuring.policy)
     else:
@@ -51,7 +54,7 @@ def evaluate(
     method = f"Figures are {report['method']}. Intervals are 95%, by resampling groups."
     if page:
         for run, judge in output.with_progress(list(with_judges(loaded, examples, predicted, measuring)), "Reporting"):
-            page.add(run, judge)
+            page.add(conversation(run, judge))
         page.write(method, "Evaluation", map(html.as_text, evaluation_tables.tables(report)))
     if as_json:
         output.print_json(report)

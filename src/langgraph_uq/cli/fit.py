@@ -29,14 +29,22 @@ def fit(
     related: options.RelatedFiles = None,
     split: options.SplitBy = "group",
     holdout: Annotated[float, typer.Option(help="A share of groups kept out, for exact guarantees.")] = 0.0,
+    engine: options.EngineName = "local",
+    skip_bad: options.SkipBad = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Learn a calibration from recorded runs."""
-    loaded = options.load_runs(runs)
+    loaded = options.load_runs(runs, skip_bad)
     options.refuse_to_replace(target, "calibration", runs)
     measuring = options.load_monitor(monitor, None, draft)
     calibration = fit_tracked(
-        loaded, measuring, related or (), split, holdout, output.with_progress, may_fork=not (monitor or draft)
+        loaded,
+        measuring,
+        related or (),
+        split,
+        holdout,
+        output.with_progress,
+        options.spread_of(engine, monitor, draft),
     )
     calibration = _keeping_switches(calibration, target)
     calibration.save(target)

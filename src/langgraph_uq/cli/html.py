@@ -8,23 +8,23 @@ import typer
 from rich.table import Table
 
 from langgraph_uq.cli import options, output
-from langgraph_uq.evaluation.html import Report, TextTable
+from langgraph_uq.evaluation.html import Report, TextTable, conversation
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.traces import Run
+from langgraph_uq.traces.checkpoints import shown_name
 
 HtmlFile = Annotated[
     Path | None, typer.Option("--html", metavar="FILE", help="Also write a report that works offline.")
 ]
 
 
-def open_report(path: Path | None, command: str, files: Sequence[Path], *others: Path | None) -> Report | None:
+def open_report(path: Path | None, command: str, files: Sequence[str], *others: Path | None) -> Report | None:
     """`others` are the command's other inputs, which a report must not replace either."""
     if path is None:
         return None
     options.refuse_to_replace(path, "report", [*files, *(other for other in others if other)])
-    return Report(
-        path, f"langgraph-uq {command}: {', '.join(file.name for file in files[:3])}{' and more' * (len(files) > 3)}"
-    )
+    names = ", ".join(Path(shown_name(file)).name for file in files[:3])
+    return Report(path, f"langgraph-uq {command}: {names}{' and more' * (len(files) > 3)}")
 
 
 def scored_by(monitor: Monitor) -> str:
@@ -35,7 +35,7 @@ def scored_by(monitor: Monitor) -> str:
 
 def write_with_runs(report: Report, runs: Sequence[Run], monitor: Monitor, name: str, tables: Iterable[Table]) -> None:
     for run in output.with_progress(runs, "Writing the report"):
-        report.add(run, monitor)
+        report.add(conversation(run, monitor))
     report.write(scored_by(monitor), name, map(as_text, tables))
 
 

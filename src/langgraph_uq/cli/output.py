@@ -57,12 +57,12 @@ def print_result(result: Any, tables: Iterable[Table], *, as_json: bool) -> None
         console().print(each)
 
 
-def with_progress(items: Sequence[T], description: str) -> Iterable[T]:
+def with_progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     """A bar on stderr, where that is a terminal."""
     errors = Console(stderr=True)
     shared_screen = sys.stdout.isatty()
     with Progress(console=errors, transient=True, disable=not errors.is_terminal, redirect_stdout=shared_screen) as bar:
-        yield from bar.track(items, description=description)
+        yield from bar.track(items, total, description=description)
 
 
 class StepBar:

@@ -35,13 +35,14 @@ def reliability(
     ] = None,
     tolerance: Annotated[float, typer.Option(min=0, max=1, help="A fall from --baseline that is allowed.")] = 0.0,
     html_file: html.HtmlFile = None,
+    skip_bad: options.SkipBad = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Profile an agent's consistency, robustness, predictability and safety over repeated runs."""
     floors = release.read_floors(fail_under or ())
     earlier = release.read_earlier(baseline) if baseline else None
     report = html.open_report(html_file, "reliability", runs, calibration, baseline)
-    loaded = options.load_runs(runs, agent=agent, task_prefix=task_prefix)
+    loaded = options.load_runs(runs, skip_bad, agent=agent, task_prefix=task_prefix)
     scorer = options.load_monitor(monitor, calibration, draft)._for_batches()
     profile = profile_tracked(loaded, scorer, output.with_progress)
     profile["failures"] = list(release.under_floors(profile, floors))

@@ -1,6 +1,7 @@
 """`langgraph-uq score`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -9,7 +10,10 @@ from rich.text import Text
 from langgraph_uq.cli import html, options, output
 from langgraph_uq.errors import InputError
 from langgraph_uq.evaluation.blame import BlameBy, Turns, blame
+from langgraph_uq.evaluation.html import Conversation, conversation
 from langgraph_uq.messages import Message
+from langgraph_uq.monitor import Monitor
+from langgraph_uq.parallel import mapped
 from langgraph_uq.traces import Run
 
 
@@ -20,30 +24,45 @@ def score(
     monitor: options.MonitorPath = None,
     blame_by: Annotated[BlameBy, typer.Option("--blame", help="advantage needs a draft with a base.")] = "risk",
     html_file: html.HtmlFile = None,
+    engine: options.EngineName = "local",
+    skip_bad: options.SkipBad = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what the gate would have said at each turn of recorded runs."""
     report = html.open_report(html_file, "score", runs, calibration)
-    loaded = options.load_runs(runs)
+    stream = options.stream_runs(runs, skip_bad)
     scorer = options.load_monitor(monitor, calibration, draft)._for_batches()
     if blame_by == "advantage" and not (scorer._draft and scorer._draft.base):
         raise InputError("--blame advantage needs a --monitor with draft=DraftModel(name, base=...)")
-    console = output.console()
-    for run in output.with_progress(loaded, "Scoring"):
-        turns = report.add(run, scorer, blame_by) if report else [(at, turn) for at, _, turn in scorer._walk_run(run)]
-        risk, (message, agent) = turns[-1][1].run_risk if turns else None, blame(run, turns, blame_by)
-        if as_json:
-            summary = {"id": run.id, "run_risk": risk, "riskiest_message": message, "riskiest_agent": agent}
-            output.print_json({**summary, "turns": [{"message": index, **turn.to_dict()} for index, turn in turns]})
-        elif not report:
-            title = f"{run.id}: run risk {output.number(risk)}"
-            title += "" if message is None else f", riskiest message {message}" + (f", by {agent}" if agent else "")
-            columns = ("#", "action", "risk", "added", "resolved", "total", "decision", "reason")
-            console.print(output.table(title, columns, _timeline(run, turns)))
+    count = 0
+    with mapped(partial(conversation if report else _scored, monitor=scorer), stream, engine) as results:
+        for scored in output.with_progress(results, "Scoring", len(stream)):
+            count += 1
+            if report:
+                report.add(scored, blame_by)
+            if as_json or not report:
+                _show(scored.run, scored.turns, blame_by, as_json)
     if report:
         report.write(html.scored_by(scorer))
         if not as_json:
-            console.print(output.printable(f"Wrote a report of {len(loaded)} runs to {html_file}."))
+            output.console().print(output.printable(f"Wrote a report of {count} runs to {html_file}."))
+
+
+def _scored(run: Run, monitor: Monitor) -> Conversation:
+    """Without what only a report shows."""
+    return Conversation(run, [(index, turn) for index, _, turn in monitor._walk_run(run)], [], ())
+
+
+def _show(run: Run, turns: Turns, blame_by: BlameBy, as_json: bool) -> None:
+    risk, (message, agent) = turns[-1][1].run_risk if turns else None, blame(run, turns, blame_by)
+    if as_json:
+        summary = {"id": run.id, "run_risk": risk, "riskiest_message": message, "riskiest_agent": agent}
+        output.print_json({**summary, "turns": [{"message": index, **turn.to_dict()} for index, turn in turns]})
+        return
+    title = f"{run.id}: run risk {output.number(risk)}"
+    title += "" if message is None else f", riskiest message {message}" + (f", by {agent}" if agent else "")
+    columns = ("#", "action", "risk", "added", "resolved", "total", "decision", "reason")
+    output.console().print(output.table(title, columns, _timeline(run, turns)))
 
 
 def _timeline(run: Run, turns: Turns) -> Iterator[list[str | Text]]:

@@ -31,6 +31,20 @@ class Scores:
         return np.asarray(self.statistics[0])
 
 
+def packed(scores: list[Scores]) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, *(array for span in scores for array in (span.statistics, span.state)))
+    return file.getvalue()
+
+
+def unpacked(content: bytes) -> list[Scores] | None:
+    try:
+        arrays = list(np.load(io.BytesIO(content)).values())
+        return [Scores(*pair) for pair in zip(arrays[::2], arrays[1::2], strict=True)] or None
+    except (ValueError, EOFError, AttributeError, zipfile.BadZipFile):
+        return None
+
+
 class RecentReadings:
     """So that a gate and a handler that see one turn read it once."""
 
@@ -61,16 +75,10 @@ class StoredReadings:
 
     def get(self, key: bytes) -> list[Scores] | None:
         row = self._execute("SELECT arrays FROM readings WHERE key = ?", key)
-        try:
-            arrays = list(np.load(io.BytesIO(row[0])).values()) if row else None
-        except (ValueError, EOFError, zipfile.BadZipFile):
-            return None
-        return [Scores(*pair) for pair in zip(arrays[::2], arrays[1::2], strict=True)] if arrays else None
+        return unpacked(row[0]) if row else None
 
     def put(self, key: bytes, scores: list[Scores]) -> None:
-        packed = io.BytesIO()
-        np.savez(packed, *(array for span in scores for array in (span.statistics, span.state)))
-        self._execute("INSERT OR REPLACE INTO readings VALUES (?, ?)", key, packed.getvalue())
+        self._execute("INSERT OR REPLACE INTO readings VALUES (?, ?)", key, packed(scores))
         self._execute("DELETE FROM readings WHERE rowid <= (SELECT max(rowid) FROM readings) - ?", _ON_DISK)
 
     def _execute(self, statement: str, *values: object) -> Any:

@@ -8,6 +8,7 @@ import hashlib
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -51,6 +52,16 @@ class DraftScorer:
         self._in_buffer: list[bytes] = []
         self._turns = threading.Condition()
         self._busy, self._scoring = False, 0
+        self._model = model
+
+    def __reduce__(self) -> tuple[type["DraftScorer"], tuple[DraftModel]]:
+        """A cluster gives each worker one core."""
+        return DraftScorer, (replace(self._model, threads=self._model.threads or 1),)
+
+    @property
+    def build(self) -> str:
+        """Differs between scorers that give different numbers."""
+        return hashlib.sha256(self._root).hexdigest()[:16]
 
     def score(
         self,

@@ -17,7 +17,8 @@ _LEAST = {"threads": 1, "window": 64, "cache_bytes": 0}
 
 @dataclass(frozen=True)
 class DraftModel:
-    """A Llama, Qwen2 or Qwen3 model: a hub name, a folder of its files, or a folder that `export` wrote.
+    """A Llama, Qwen2 or Qwen3 model: a hub name, a folder of its files, a folder that `export` wrote,
+    or the URL of a draft service, which has `timeout` seconds to answer.
 
     `device="auto"` takes CUDA when ONNX Runtime can use it, and `precision="auto"` is float16 there
     and int8 on a CPU. `turns` says which turns the draft reads. `window` is the most tokens that it
@@ -39,6 +40,7 @@ class DraftModel:
     ablations: bool = False
     information_gain: bool = False
     base: str | os.PathLike[str] | None = None
+    timeout: float = 10.0
 
     def __post_init__(self) -> None:
         for option, choices in _CHOICES.items():
@@ -48,6 +50,12 @@ class DraftModel:
             given = getattr(self, option)
             if (option != "threads" or given is not None) and (not isinstance(given, int) or given < least):
                 raise InputError(f"{option} must be a whole number, at least {least}, got {given!r}")
+        if not isinstance(self.timeout, int | float) or not 0 < self.timeout < 1e6:
+            raise InputError(f"timeout must be a number of seconds above 0, got {self.timeout!r}")
+
+
+def is_url(name: object) -> bool:
+    return isinstance(name, str) and name.startswith(("http://", "https://"))
 
 
 def cache_folder() -> Path:

@@ -17,16 +17,16 @@ _LONGEST_CHARACTER = 4
 class Encoder:
     """Encodes every string as plain text: a special token typed in a message stays text."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path | bytes) -> None:
         try:
-            spec = json.loads(file.read_bytes())
+            spec = json.loads(file if isinstance(file, bytes) else file.read_bytes())
             spec["added_tokens"] = [token for token in spec.get("added_tokens") or () if not token["special"]]
             spec.update(post_processor=None, truncation=None, padding=None)
             self.digest = hash(json.dumps(spec["model"].get("vocab"), sort_keys=True))
             tokenizer: Any = Tokenizer.from_str(json.dumps(spec))
         # The library raises bare Exception.
         except Exception as error:
-            raise DraftError(f"{file} cannot be read: {error}") from None
+            raise DraftError(f"{file if isinstance(file, Path) else 'the tokenizer'} cannot be read: {error}") from None
         self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
     def encode(self, text: str) -> list[int]:

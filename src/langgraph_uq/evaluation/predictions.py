@@ -12,7 +12,7 @@ from langgraph_uq.risk.held_out import HeldOut
 from langgraph_uq.risk.progress import Progress, take_step
 from langgraph_uq.traces import Run
 from langgraph_uq.training.critic import cross_validated_calls, fit_heads
-from langgraph_uq.training.examples import Example, Track, untracked
+from langgraph_uq.training.examples import Example, Track, measurable, untracked
 from langgraph_uq.training.folds import Split, make_folds
 from langgraph_uq.training.priors import Start
 
@@ -70,7 +70,7 @@ def with_judges(
     runs: Sequence[Run], examples: Sequence[Example], predicted: Sequence[Predicted], monitor: Monitor
 ) -> Iterator[tuple[Run, Monitor]]:
     """Each run that was predicted, with a monitor whose heads are those that predicted it."""
-    run_of = dict(zip(examples, (run for run in runs if any(m.by_agent for m in run.messages)), strict=True))
+    run_of = dict(zip(examples, measurable(runs), strict=True))
     judges: dict[int, Monitor] = {}
     for each in predicted:
         if id(each.heads) not in judges:

@@ -31,6 +31,10 @@ def role_of(name: object) -> str:
 def to_chat(message: object) -> Mapping[str, Any]:
     """Convert a LangChain message, a (role, text) pair or a string. Chat dicts pass through."""
     if isinstance(message, Mapping):
+        if message.get("type") == "constructor" and isinstance(fields := message.get("kwargs"), Mapping):
+            # LangChain's dumpd names the class, and not always the type.
+            classes = message["id"] if isinstance(message.get("id"), list) else []
+            return {"type": str(classes[-1] if classes else "").removesuffix("Chunk").removesuffix("Message"), **fields}
         # LangChain's messages_to_dict keeps the fields one level down.
         return {"type": message.get("type"), **inner} if isinstance(inner := message.get("data"), Mapping) else message
     if isinstance(message, str):
@@ -63,7 +67,7 @@ def _from_langchain(message: Any) -> dict[str, Any]:
         invalid = message.invalid_tool_calls
         if message.tool_calls or invalid:
             chat["tool_calls"] = [
-                *(_chat_call(call, _arguments_text(call["args"])) for call in message.tool_calls),
+                *(_chat_call(call, arguments_text(call["args"])) for call in message.tool_calls),
                 *(_chat_call(call, call.get("args") or "") for call in invalid),
             ]
         if invalid:
@@ -75,8 +79,12 @@ def _from_langchain(message: Any) -> dict[str, Any]:
     return chat
 
 
-def _arguments_text(args: Mapping[str, Any]) -> str:
-    return json.dumps(args, ensure_ascii=False, default=str)
+def arguments_text(args: Mapping[str, Any]) -> str:
+    """What JSON cannot hold becomes text that no tool accepts, so that the call is held."""
+    try:
+        return json.dumps(args, ensure_ascii=False, default=str)
+    except (RecursionError, ValueError, TypeError):
+        return "(arguments that cannot be written as JSON)"
 
 
 def _chat_call(call: Mapping[str, Any], arguments: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from langgraph_uq.errors import InputError
 from langgraph_uq.messages import marks
-from langgraph_uq.messages.chat import role_of, to_chat
+from langgraph_uq.messages.chat import arguments_text, role_of, to_chat
 
 # Calls are read from `tool_calls`; these blocks repeat them.
 _CALL_BLOCKS = {"tool_use", "tool_call", "function_call", "invalid_tool_call", "tool_call_chunk"}
@@ -60,6 +60,11 @@ class Message:
     """Equal for messages that say and do the same, whatever their ids."""
 
     @property
+    def size(self) -> int:
+        """In characters."""
+        return len(self.text) + sum(len(call.arguments) for call in self.calls)
+
+    @property
     def by_agent(self) -> bool:
         return self.role == "assistant" and self.mark is None
 
@@ -103,6 +108,8 @@ def parse_messages(messages: Iterable[object]) -> list[Message]:
             parsed.append(parse_message(message))
         except InputError as error:
             raise InputError(f"message {index}: {error}") from None
+        except RecursionError:
+            raise InputError(f"message {index}: it is nested too deeply") from None
     return parsed
 
 
@@ -115,8 +122,11 @@ def parse_message(message: object) -> Message:
     role = role_of(chat.get("role") or chat.get("type"))
     kept = chat["additional_kwargs"] if isinstance(chat.get("additional_kwargs"), Mapping) else chat
     uq = dict(kept["uq"]) if isinstance(kept.get("uq"), Mapping) else {}
-    if chat.get("logprobs"):
-        uq.setdefault("logprobs", chat["logprobs"])
+    metadata = chat["response_metadata"] if isinstance(chat.get("response_metadata"), Mapping) else {}
+    if logprobs := chat.get("logprobs") or metadata.get("logprobs"):
+        uq.setdefault("logprobs", logprobs)
+    if kept.get("lc_source") == "summarization":
+        uq["mark"] = marks.SUMMARY
     text = _text_of(chat.get("content"))
     calls = _calls_of(chat, uq) if role == "assistant" else ()
     name = _optional_text(chat.get("name"))
@@ -210,7 +220,7 @@ def _call_of(call: object, *, readable: bool) -> Call:
     given = function.get("arguments", function.get("args"))
     if given is None:
         given = ""
-    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False, default=str)
+    arguments = given if isinstance(given, str) else arguments_text(given)
     args, canonical = None, arguments
     try:
         decoded = _KEY_DECODER.decode(arguments.strip() or "{}")

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.config import get_stream_writer
 
 from langgraph_uq.errors import GateError
 
@@ -71,3 +72,12 @@ def forbid_edges(config: RunnableConfig | None, node: str, allowed: str | None =
     targets = {name.removeprefix(_NODE_CHANNEL) for name in channels if name.startswith((_NODE_CHANNEL, "join:"))}
     if conditional or targets - {allowed}:
         raise GateError(f"{node} routes itself, so an edge from it could run a held call: remove that edge")
+
+
+def stream(event: Mapping[str, Any]) -> None:
+    """To whoever streams the graph with `stream_mode="custom"`. Outside a graph there is nobody."""
+    try:
+        write = get_stream_writer()
+    except (RuntimeError, KeyError):
+        return
+    write(event)

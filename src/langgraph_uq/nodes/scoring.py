@@ -14,7 +14,7 @@ from langgraph_uq.estimators.wording import reworded
 from langgraph_uq.messages import parse_messages
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes.repair import repaired_or_none
-from langgraph_uq.nodes.runtime import field_of, read_messages, segment_of
+from langgraph_uq.nodes.runtime import field_of, read_messages, segment_of, stream
 from langgraph_uq.nodes.verdict import GateInput, Verdict, last_turn, verdict_for, verdict_of
 
 
@@ -104,4 +104,5 @@ def score_turn(
         assessment = monitor.assess(parsed, **options)
     if models and models.wording and assessment.question:
         assessment = replace(assessment, question=reworded(assessment.question, parsed, models.wording))
+    stream({"type": "uq_assessment", **assessment.to_dict()})
     return verdict_of(assessment, message, toolbox, **gate)

@@ -9,7 +9,7 @@ from langgraph_uq.policy import budgets, thresholds
 from langgraph_uq.policy.asking.choose import best_question
 from langgraph_uq.policy.asking.question import Question
 from langgraph_uq.policy.asking.remedy import OPEN_ARGUMENTS, remedy
-from langgraph_uq.policy.findings import default_decision
+from langgraph_uq.policy.findings import OVER_LIMIT, default_decision
 from langgraph_uq.policy.promises import Promise, Promises
 from langgraph_uq.policy.settings import Policy
 from langgraph_uq.trajectory import ProposedCall, Turn
@@ -87,6 +87,8 @@ def _judge(call: CallAssessment, proposed: ProposedCall, scored: Assessment, bas
 
 
 def _weigh(finding: Finding, call: ProposedCall, policy: Policy) -> tuple[GateDecision, Finding]:
+    if finding.kind == OVER_LIMIT:
+        return "proceed" if call.tool.declared_read_only else "escalate", finding
     if finding.kind in policy.on_finding:
         return policy.on_finding[finding.kind], finding
     if finding.kind in OPEN_ARGUMENTS and call.writes:

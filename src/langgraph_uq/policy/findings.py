@@ -4,6 +4,7 @@ from langgraph_uq.assessment import GateDecision
 
 # Findings that the policy itself makes. The nodes act on them, and no setting turns them off.
 BUDGET_SPENT = "budget_spent"
+OVER_LIMIT = "over_limit"
 REJECTED_AGAIN = "rejected_again"
 REJECTED_BEFORE = "rejected_before"
 

@@ -63,7 +63,7 @@ class Session:
                 self._progress = self._step(measure(Turn(self.history, message), self._signals)).after
         self._scored = None
         self.history.append(message)
-        self.chars += len(message.text) + sum(len(call.arguments) for call in message.calls)
+        self.chars += message.size
 
     def _step(self, turn: Measurement) -> Step:
         return take_step(self._calibration.heads, self._progress, turn)
@@ -76,6 +76,9 @@ class SessionCache:
         self._sessions: OrderedDict[int, Session] = OrderedDict()
         self._chars = 0
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type["SessionCache"], tuple[()]]:
+        return SessionCache, ()
 
     @staticmethod
     def keys(setting: object, messages: Sequence[Message]) -> list[int]:

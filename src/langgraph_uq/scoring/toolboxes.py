@@ -27,6 +27,9 @@ class Toolboxes:
         self.own = Toolbox(own, self._declared)
         self._check_names(self.own)
 
+    def __reduce__(self) -> tuple[type["Toolboxes"], tuple[object, ...]]:
+        return Toolboxes, (list(self.own.tools.values()), self._named)
+
     def for_turn(self, tools: object) -> Toolbox:
         """The monitor's own tools, or `tools` with the same declarations."""
         listed = _listed(tools)

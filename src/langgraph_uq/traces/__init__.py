@@ -1,4 +1,4 @@
-"""The run format: reading it, and appending to it."""
+"""The run format, and reading every other kind of record into it."""
 
 from langgraph_uq.traces.reader import read_runs
 from langgraph_uq.traces.run import FORMAT_VERSION, Label, Run, as_run

@@ -1,123 +1,97 @@
-"""JSON records from files as people save them: any Unicode encoding, gzip, lines or an array."""
+"""Files as people save them: in any Unicode encoding, gzipped under any name, in a folder, or piped in."""
 
 import codecs
-import gzip
 import io
 import json
-import logging
-import re
+import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from langgraph_uq.errors import InputError
+from langgraph_uq.traces import gzipped
 
-_log = logging.getLogger("langgraph_uq")
-_SUFFIXES = (".jsonl", ".json", ".ndjson", ".gz")
-_GAP = re.compile(r"[\s\ufeff\x1a]*")
-CUT = "\x1a\n"
-"""What a writer puts after a line that an earlier one left unfinished."""
-_DECODER = json.JSONDecoder(strict=False)
+_SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv")
+SQLITE = b"SQLite format 3\x00"
+
+
+def local_path(given: object) -> Path:
+    return Path(os.path.expanduser(str(given).removeprefix("sqlite:///")))
 
 
 def expand(path: Path) -> list[Path]:
-    """A file, or the run files under a folder."""
+    """A file, or the files of runs and outcomes under a folder, rotated ones such as runs.jsonl.1 included."""
     if not path.is_dir():
         return [path]
-    found = sorted(p for p in path.rglob("*") if p.suffix.lower() in _SUFFIXES and not p.name.startswith("."))
+    visible = (p for p in path.rglob("*") if p.is_file() and not any(s[0] == "." for s in p.relative_to(path).parts))
+    found = sorted(
+        file
+        for file in visible
+        if any(suffix.lower() in _SUFFIXES for suffix in file.suffixes[-1 - file.suffix[1:2].isdigit() :])
+        or opening_of(file).startswith((gzipped.MAGIC, SQLITE))
+    )
     if not found:
-        raise InputError(f"{path}: this folder holds no {', '.join(_SUFFIXES)} file")
+        raise InputError(f"{path}: this folder holds no {', '.join(_SUFFIXES)}, gzip or SQLite file")
     return found
 
 
+def opening_of(path: Path) -> bytes:
+    """Empty for what cannot be read twice, such as a pipe, or at all."""
+    try:
+        with path.open("rb") if path.is_file() else io.BytesIO() as file:
+            return file.read(len(SQLITE))
+    except OSError:
+        return b""
+
+
 @contextmanager
-def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+def open_text(path: Path, name: str | None = None) -> Iterator[io.TextIOWrapper]:
     """Open a file, or standard input for "-". Failures while reading become an `InputError`."""
+    name = name or str(path)
     try:
         with ExitStack() as stack:
-            raw: Any = io.BytesIO(sys.stdin.buffer.read()) if str(path) == "-" else path.open("rb")
-            stream = stack.enter_context(raw if hasattr(raw, "peek") else io.BufferedReader(raw))
-            if stream.peek(2)[:2] == b"\x1f\x8b":
-                stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-            yield io.TextIOWrapper(stream, encoding=_encoding(stream.peek(4)[:4]), errors="windows_fallback")
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
-        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+            source = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+            stream = io.BufferedReader(_Joined(_blocks(source)))
+            if stream.peek(2)[:2] == gzipped.MAGIC:
+                stream = io.BufferedReader(_Joined(gzipped.unpacked(_blocks(stream), name)))
+            opening = stream.peek(4)[:4]
+            yield io.TextIOWrapper(stream, json.detect_encoding(opening) if opening else "utf-8", "windows_fallback")
+    except (OSError, zlib.error, UnicodeError) as error:
+        raise InputError(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _encoding(opening: bytes) -> str:
-    return json.detect_encoding(opening) if opening else "utf-8"
+def _blocks(source: Any) -> Iterator[bytes]:
+    return iter(partial(source.read, io.DEFAULT_BUFFER_SIZE), b"")
+
+
+class _Joined(io.RawIOBase):
+    """Blocks as a file, which never closes what they come from."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._rest = blocks, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._rest or next(filter(None, self._blocks), b"")
+        taken, self._rest = block[: len(buffer)], block[len(buffer) :]
+        buffer[: len(taken)] = taken
+        return len(taken)
 
 
 def _windows_fallback(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are nearly always Windows-1252."""
-    if not isinstance(error, UnicodeDecodeError) or not error.encoding.startswith("utf-8"):
+    """Bytes that are not UTF-8 are nearly always Windows-1252. A character cut by the file's end is dropped."""
+    if isinstance(error, UnicodeDecodeError) and error.reason in ("truncated data", "unexpected end of data"):
+        if not error.encoding.startswith("utf-8"):
+            return "", error.end
+    elif not isinstance(error, UnicodeDecodeError) or not error.encoding.startswith("utf-8"):
         raise error
     return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
 
 
 codecs.register_error("windows_fallback", _windows_fallback)
-
-
-def read_records(path: Path) -> Iterator[tuple[int, Any]]:
-    """Each record with the number of the line on which it starts."""
-    with open_text(path) as file:
-        seen_any = False
-        lines = enumerate(file, start=1)
-        for number, line in lines:
-            try:
-                records = list(_values(line, number))
-            except _Unreadable as error:
-                if line.endswith(CUT) or (not line.endswith("\n") and _is_start_of_ours(line)):
-                    _log.warning("%s:%d: the log was cut in the middle of a line, which is skipped", path, number)
-                    continue
-                if seen_any:
-                    raise InputError(f"{path}:{error}") from None
-                yield from _whole_file(path, chain([line], (rest for _, rest in lines)), number)
-                return
-            seen_any |= bool(records)
-            yield from records
-
-
-def _is_start_of_ours(line: str) -> bool:
-    opening = '{"version"'
-    return opening.startswith(line[: len(opening)])
-
-
-def _whole_file(path: Path, lines: Iterable[str], first_line: int) -> Iterator[tuple[int, Any]]:
-    try:
-        yield from _values("".join(lines), first_line)
-    except _Unreadable as error:
-        raise InputError(f"{path}:{error}") from None
-
-
-class _Unreadable(Exception):
-    """Its text is "line: cause"."""
-
-
-def _values(text: str, line: int) -> Iterator[tuple[int, Any]]:
-    first_line, position = line, 0
-    while (start := _GAP.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        line += text.count("\n", position, start)
-        try:
-            value, position = _DECODER.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            # A record that stops short is noticed only where the next one starts.
-            at = line if text[start:].split("\n", 1)[0].strip() not in ("{", "[") else first_line + error.lineno - 1
-            raise _Unreadable(f"{at}: not valid JSON: {error.msg.removesuffix(' at')}") from None
-        except (RecursionError, ValueError):
-            raise _Unreadable(f"{line}: not readable JSON: it is nested too deeply, or a number is too long") from None
-        for record in _unwrapped(value):
-            yield line, record
-        line += text.count("\n", start, position)
-
-
-def _unwrapped(value: Any) -> list[Any]:
-    """An array holds runs, unless it is itself one conversation."""
-    if not isinstance(value, list):
-        return [value]
-    is_conversation = value and all(isinstance(item, dict) and "role" in item for item in value)
-    return [{"messages": value}] if is_conversation else value

@@ -1,112 +1,188 @@
-"""Runs from files, with a log's lines merged by id."""
+"""Runs from any source, with a log's lines merged by id."""
 
 import os
+import shutil
+import sys
+import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, Protocol
 
 from langgraph_uq.errors import InputError
 from langgraph_uq.messages import fingerprint
 from langgraph_uq.traces.align import first_new, unseen
-from langgraph_uq.traces.files import expand, read_records
-from langgraph_uq.traces.run import Run, as_run
-
-RunSource = str | os.PathLike[str] | Mapping[str, object] | Run
-
-
-def read_runs(sources: RunSource | Iterable[RunSource]) -> list[Run]:
-    """Read files, folders or dicts in the run format. Records that share an `id` are one run."""
-    merger = _Merger()
-    listed = [sources] if isinstance(sources, str | os.PathLike | Mapping | Run) else sources
-    for place, record in _records(listed):
-        try:
-            run = as_run(record, default_id=os.path.basename(place))
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
-        if not isinstance(record, Mapping) or "id" not in record:
-            merger.add_apart(run)
-        elif record.get("this_run_only") is True and not run.messages:
-            merger.add_exact_update(run)
-        elif run.messages or run.labels or run.success is not None or "status" not in record:
-            merger.add(run, record.get("offset"), file=place.rpartition(":")[0])
-    return merger.finish()
+from langgraph_uq.traces.checkpoints import is_saver
+from langgraph_uq.traces.damage import Damage
+from langgraph_uq.traces.entries import Entry, Spooled, read_entries
+from langgraph_uq.traces.run import Run
 
 
-def _records(sources: Iterable[RunSource]) -> Iterator[tuple[str, object]]:
-    for position, source in enumerate(sources, start=1):
-        if not isinstance(source, str | os.PathLike):
-            yield f"run {position}", source
-            continue
-        for path in expand(Path(source)):
-            for line, record in read_records(path):
-                yield f"{path}:{line}", record
+class Saver(Protocol):
+    def get_tuple(self, config: Any) -> Any: ...
+
+
+RunSource = str | os.PathLike[str] | Mapping[str, object] | Run | Saver
+
+
+def read_runs(sources: RunSource | Iterable[RunSource], *, skip_bad: bool = False) -> list[Run]:
+    """Read files, folders, checkpointers or dicts, in any format. Records that share an `id` are one run."""
+    damage, merger, updates = Damage(skip=skip_bad), _Merger(), _Updates()
+    runs = [
+        run
+        for entry in read_entries(_listed(sources), damage)
+        if not updates.take(entry) and (run := merger.add(entry))
+    ]
+    for run in runs:
+        updates.apply(run)
+    runs += updates.unmatched(damage)
+    damage.sum_up()
+    return runs
+
+
+class RunStream:
+    """The same runs one at a time, each as soon as its last line is read, so that a large file is never in memory.
+
+    A first pass checks every record and finds where each run ends.
+    """
+
+    def __init__(self, sources: Iterable[RunSource], *, skip_bad: bool = False) -> None:
+        self._spool = tempfile.TemporaryDirectory()
+        self._sources = [self._rereadable(source, number) for number, source in enumerate(sources)]
+        self._damage, self._updates, self._parts = Damage(skip=skip_bad), _Updates(), Counter[str]()
+        self._skip_bad, self._wholes = skip_bad, 0
+        for entry in read_entries(self._sources, self._damage):
+            if not self._updates.take(entry):
+                self._wholes += entry.kind == "whole"
+                self._parts.update([entry.run.id] * (entry.kind == "part"))
+        self._damage.sum_up()
+
+    def __len__(self) -> int:
+        """A thread that was rewound gives more."""
+        return self._wholes + len(self._parts) or len(self._updates.unmatched(self._damage))
+
+    def __iter__(self) -> Iterator[Run]:
+        merger, parts = _Merger(), self._parts.copy()
+        for entry in read_entries(self._sources, Damage(skip=self._skip_bad, quiet=True)):
+            if entry.kind == "whole":
+                yield self._updates.apply(merger.add(entry) or entry.run)
+            elif entry.kind == "part" and parts[entry.run.id]:
+                # A line that was appended since the first pass is left for another day.
+                merger.add(entry)
+                parts[entry.run.id] -= 1
+                yield from map(self._updates.apply, () if parts[entry.run.id] else merger.release(entry.run.id))
+        yield from self._updates.unmatched(self._damage)
+        self._spool.cleanup()
+
+    def _rereadable(self, source: Any, number: int) -> Any:
+        if not isinstance(source, str | os.PathLike) or not (
+            str(source) == "-" or Path(source).is_fifo() or str(source) == "/dev/stdin"
+        ):
+            return source
+        copy = Path(self._spool.name, str(number))
+        with (
+            copy.open("wb") as target,
+            open(source if str(source) != "-" else os.dup(sys.stdin.fileno()), "rb") as piped,
+        ):
+            shutil.copyfileobj(piped, target)
+        return Spooled(str(source), copy)
+
+
+def _listed(sources: Any) -> Any:
+    return [sources] if isinstance(sources, str | os.PathLike | Mapping | Run) or is_saver(sources) else sources
 
 
 class _Merger:
     def __init__(self) -> None:
-        self._runs: list[Run] = []
         self._branches: defaultdict[str, list[Run]] = defaultdict(list)
-        self._updates: list[tuple[Run, bool]] = []
-        self._places: Counter[str] = Counter()
         self._files: dict[str, str] = {}
+        self._names: Counter[str] = Counter()
 
-    def add_apart(self, run: Run) -> None:
-        """Runs without ids can share a line of a file, as in an array."""
-        self._places[run.id] += 1
-        self._runs.append(run if (count := self._places[run.id]) == 1 else replace(run, id=f"{run.id}#{count}"))
-
-    def add_exact_update(self, line: Run) -> None:
-        self._updates.append((line, True))
-
-    def add(self, line: Run, offset: object, file: str) -> None:
-        """`offset` is how many messages the writer had logged before, where it says so."""
+    def add(self, entry: Entry) -> Run | None:
+        """The run that `entry` starts, if it starts one."""
+        line, offset = entry.run, entry.offset
+        if entry.kind == "whole":
+            return self._named(line)
+        # Two files may each number their runs from 0. Only a log says that it goes on from another.
+        if offset is None and self._files.get(line.id, entry.file) != entry.file:
+            offset = 0
+        self._files[line.id] = entry.file
         branches = self._branches[line.id]
-        if line.messages:
-            # Two files may each number their runs from 0. Only a log says that it goes on from another.
-            if offset is None and self._files.get(line.id, file) != file:
-                offset = 0
-            self._files[line.id] = file
-        if not line.messages:
-            self._updates.append((line, False))
-        elif not branches or not self._extend(branches[-1], line, offset):
-            # The thread was rewound or restarted: keep both versions.
-            if branches:
-                line = replace(line, id=f"{line.id}#{len(branches) + 1}", thread=line.thread or line.id)
-            branches.append(line)
-            self._runs.append(line)
+        if branches and _extend(branches[-1], line, offset):
+            return None
+        # The thread is new, or was rewound or restarted: keep both versions.
+        branches.append(self._named(line))
+        return branches[-1]
 
-    @staticmethod
-    def _extend(run: Run, line: Run, offset: object) -> bool:
-        known, new = run.messages, line.messages
-        if offset != len(known):
-            # A worker that has just taken over a thread logs again what it cannot know was logged.
-            repeats = offset is not None or new[0].digest == known[0].digest
-            start = first_new(known, new) if repeats else None
-            if start is not None:
-                new = unseen(known, new, start)
-            elif repeats and first_new(new, known) is not None and new[0].digest == known[0].digest:
-                new = []
-            elif offset == 0 or (offset is None and repeats and new[0].role == "system"):
-                return False
-        known.extend(new)
-        _update(run, line)
+    def release(self, name: str) -> list[Run]:
+        del self._files[name]
+        return self._branches.pop(name)
+
+    def _named(self, run: Run) -> Run:
+        self._names[run.id] += 1
+        count = self._names[run.id]
+        numbered_by_place = run.thread is None and ":" in run.id and run.id.rpartition(":")[2].isdigit()
+        return (
+            run
+            if count == 1
+            else replace(run, id=f"{run.id}#{count}", thread=run.thread or (None if numbered_by_place else run.id))
+        )
+
+
+def _extend(run: Run, line: Run, offset: object) -> bool:
+    known, new = run.messages, line.messages
+    if offset != len(known):
+        # A worker that has just taken over a thread logs again what it cannot know was logged.
+        repeats = offset is not None or new[0].digest == known[0].digest
+        start = first_new(known, new) if repeats else None
+        if start is not None:
+            new = unseen(known, new, start)
+        elif repeats and first_new(new, known) is not None and new[0].digest == known[0].digest:
+            new = []
+        elif offset == 0 or (offset is None and repeats and new[0].role == "system"):
+            return False
+    known.extend(new)
+    _update(run, line)
+    return True
+
+
+class _Updates:
+    """Outcomes and labels, which may come before their run or long after it. One for a thread is for all its runs."""
+
+    def __init__(self) -> None:
+        self._by_id: defaultdict[str, list[tuple[int, Entry]]] = defaultdict(list)
+        self._count = 0
+        self._matched: set[str] = set()
+
+    def take(self, entry: Entry) -> bool:
+        if entry.kind in ("whole", "part"):
+            return False
+        self._count += 1
+        self._by_id[entry.run.id].append((self._count, entry))
         return True
 
-    def finish(self) -> list[Run]:
-        by_thread = defaultdict(list)
-        for run in self._runs:
-            by_thread[run.id].append(run)
-            if run.thread not in (None, run.id):
-                by_thread[run.thread].append(run)
-        for update, exact in self._updates:
-            if not by_thread[update.id]:
-                by_thread[update.id].append(update)
-                self._runs.append(update)
-            for run in by_thread[update.id]:
-                if run.id == update.id or not exact:
-                    _update(run, update)
-        return self._runs
+    def apply(self, run: Run) -> Run:
+        names = self._by_id.keys() & {run.id, run.thread}
+        self._matched |= names
+        for _, entry in sorted((each for name in names for each in self._by_id[name]), key=lambda each: each[0]):
+            if entry.run.id == run.id or entry.kind != "exact update":
+                _update(run, entry.run)
+            if entry.kind == "row":
+                run.group, run.task = entry.run.group or run.group, entry.run.task or run.task
+        return run
+
+    def unmatched(self, damage: Damage) -> list[Run]:
+        """A record with an outcome and no messages is still a run. A spreadsheet's row is not."""
+        firsts = {name: listed[0][1] for name, listed in self._by_id.items()}
+        rows = [entry for entry in firsts.values() if entry.kind == "row"]
+        if stray := [entry for entry in rows if entry.run.id not in self._matched]:
+            cause = f"{stray[0].file}: no run has the id {stray[0].run.id[:60]!r}"
+            if len(stray) == len(rows):
+                raise InputError(f"{cause}, nor that of any other row")
+            damage.note(f"{cause}; {len(stray)} of {len(rows)} ids match none")
+        alone = [entry.run for name, entry in firsts.items() if entry.kind != "row" and name not in self._matched]
+        return list(map(self.apply, alone))
 
 
 def _update(run: Run, line: Run) -> None:

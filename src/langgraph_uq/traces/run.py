@@ -16,6 +16,9 @@ TRIAL_KEYS = ("condition", "confidence", "resources", "violations")
 Label = Literal["ok", "error", "wrong"]
 LABELS: tuple[Label, ...] = get_args(Label)
 REVIEW_LABELS: dict[str, Label] = {"approve": "ok", "edit": "wrong", "reject": "wrong"}
+_YES = ("true", "t", "yes", "y", "1", "1.0", "1,0", "success", "succeeded", "pass", "passed")
+_NO = ("false", "f", "no", "n", "0", "0.0", "0,0", "failure", "fail", "failed")
+_UNKNOWN = ("", "none", "null", "nan", "na", "n/a", "-", "unknown")
 
 
 @dataclass(kw_only=True)
@@ -98,11 +101,9 @@ def as_run(record: object, default_id: str) -> Run:
     messages = record.get("messages")
     is_update = "id" in record and not {"success", "labels", "status", "estimated", *TRIAL_KEYS}.isdisjoint(record)
     if messages is None and not is_update:
-        raise InputError('"messages" is missing')
+        raise InputError('"messages" is missing, and the record is in no other format that is known')
     if messages is not None and not isinstance(messages, list | tuple):
         raise InputError('"messages" must be a list')
-    if any(map(_holds_anthropic_result, messages or ())):
-        raise InputError('a tool_result block is not read: write each result as a message with the role "tool"')
     tools = record.get("tools")
     if tools is not None and not isinstance(tools, list | tuple):
         raise InputError('"tools" must be a list')
@@ -119,11 +120,6 @@ def as_run(record: object, default_id: str) -> Run:
     )
 
 
-def _holds_anthropic_result(message: object) -> bool:
-    content = message.get("content") if isinstance(message, Mapping) else None
-    return isinstance(content, list) and any(isinstance(b, Mapping) and b.get("type") == "tool_result" for b in content)
-
-
 def _check_version(version: object) -> None:
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"run format {version} is newer than this release reads: upgrade langgraph-uq")
@@ -136,12 +132,12 @@ def _name(record: Mapping[str, Any], key: str) -> str | None:
 
 
 def checked_success(success: object) -> bool | None:
-    if success is None or success == "":
-        return None
     word = str(success).strip().lower()
-    if word not in ("true", "yes", "1", "1.0", "false", "no", "0", "0.0"):
+    if word in _UNKNOWN:
+        return None
+    if word not in (*_YES, *_NO):
         raise InputError(f'"success" must be true or false, got {str(success)[:20]!r}')
-    return word in ("true", "yes", "1", "1.0")
+    return word in _YES
 
 
 def checked_labels(labels: object) -> dict[str, Label]:

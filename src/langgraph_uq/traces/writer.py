@@ -1,14 +1,14 @@
 """Appending to a run log from many threads and processes."""
 
-import gzip
 import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from langgraph_uq.traces.files import CUT
+from langgraph_uq.traces import gzipped
 from langgraph_uq.traces.run import FORMAT_VERSION
+from langgraph_uq.traces.scanner import CUT
 
 
 def append_line(path: Path, record: Mapping[str, Any]) -> None:
@@ -19,11 +19,11 @@ def append_line(path: Path, record: Mapping[str, Any]) -> None:
     descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
     try:
         if path.suffix == ".gz":
-            line = gzip.compress(line)
+            line = gzipped.member(line)
         elif _ends_midway(descriptor):
             line = CUT.encode() + line
         if os.write(descriptor, line) != len(line):
-            raise OSError(f"{path} took only part of a line: is the disk full?")
+            raise OSError("only part of a line was taken: is the disk full?")
     finally:
         os.close(descriptor)
 

@@ -1,17 +1,21 @@
 """Recorded runs, measured once by the monitor's own signals."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from langgraph_uq.errors import InputError
+from langgraph_uq.messages.bounds import first_excess
 from langgraph_uq.monitor import Monitor
+from langgraph_uq.parallel import Spread, mapped
 from langgraph_uq.risk.critic import extended
 from langgraph_uq.risk.models import NO_TERMS, Terms
 from langgraph_uq.signals.measurement import Measurement
 from langgraph_uq.traces import Label, Run
-from langgraph_uq.training.forking import mapped
+
+_log = logging.getLogger("langgraph_uq")
 
 Track = Callable[[Sequence[Any], str], Iterable[Any]]
 """Wraps a sequence to show progress through it."""
@@ -47,13 +51,22 @@ class Example:
 
 
 def measure_runs(
-    runs: Sequence[Run], monitor: Monitor, track: Track = untracked, *, may_fork: bool = False
+    runs: Sequence[Run], monitor: Monitor, track: Track = untracked, *, spread: Spread = "local"
 ) -> list[Example]:
+    """One for each of `measurable(runs)`."""
+    for run in runs:
+        if excess := first_excess(run.messages):
+            _log.warning("run %s is left out: at message %d, %s", run.id, *excess)
+    runs = measurable(runs)
     # A successful run vouches for its calls. Unless some call is marked wrong, that shows only one side.
     vouch = any(label == "wrong" for run in runs for _, _, label, _ in run.labelled_calls())
     measure = partial(_measure, monitor=monitor._for_batches(), vouch=vouch)
-    with mapped(measure, runs, may_fork=may_fork) as examples:
-        return [example for _, example in zip(track(runs, "Measuring"), examples, strict=True) if example.turns]
+    with mapped(measure, runs, spread) as examples:
+        return [example for _, example in zip(track(runs, "Measuring"), examples, strict=True)]
+
+
+def measurable(runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if any(m.by_agent for m in run.messages) and not first_excess(run.messages)]
 
 
 def call_labels(run: Run, *, vouch: bool) -> list[list[CallLabel]]:
@@ -74,7 +87,7 @@ def _measure(run: Run, monitor: Monitor, vouch: bool) -> Example:
         lengths.append(len(context))
     sizes = [0]
     for message in run.messages:
-        sizes.append(sizes[-1] + len(message.text) + sum(len(call.arguments) for call in message.calls))
+        sizes.append(sizes[-1] + message.size)
     return Example(
         group=run.fold_key,
         agent=run.agent,

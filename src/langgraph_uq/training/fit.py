@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from langgraph_uq.errors import InputError
 from langgraph_uq.monitor import Monitor, PathLike
+from langgraph_uq.parallel import Engine, Spread, checked_engine
 from langgraph_uq.risk.calibration import Calibration
 from langgraph_uq.traces import read_runs
 from langgraph_uq.traces.census import census
@@ -21,15 +22,18 @@ def fit(
     related: Sequence[Calibration | PathLike] = (),
     split: Split = "group",
     holdout: float = 0.0,
+    engine: Engine = "local",
+    skip_bad: bool = False,
 ) -> Calibration:
-    """Learn from files, folders or dicts in the run format, with whatever labels they have.
+    """Learn from files, folders, checkpointers or dicts, with whatever labels they have.
 
     `monitor` gives the tools, signals and draft to measure with, and rules that are switched off in
     its calibration stay off. `related` calibrations join the bundled critic as priors. With
     `split="time"`, each period is checked against a fit on those before it. `holdout` is a share of the
-    groups that is kept out of fitting, which makes a policy's guarantees exact.
+    groups that is kept out of fitting, which makes a policy's guarantees exact. `engine="ray"` measures
+    the runs on a Ray cluster. `skip_bad` goes on past records that cannot be read.
     """
-    return fit_tracked(runs, monitor, related, split, holdout, untracked)
+    return fit_tracked(runs, monitor, related, split, holdout, untracked, checked_engine(engine), skip_bad)
 
 
 def fit_tracked(
@@ -39,7 +43,8 @@ def fit_tracked(
     split: Split,
     holdout: float,
     track: Track,
-    may_fork: bool = False,
+    spread: Spread,
+    skip_bad: bool = False,
 ) -> Calibration:
     require_extra()
     from langgraph_uq.training.calibrate import calibrate
@@ -51,6 +56,6 @@ def fit_tracked(
         raise InputError(f"holdout must be a share of the groups from 0 to 0.9, got {holdout!r}")
     monitor = monitor or Monitor()
     start = starting_point(monitor, related)
-    loaded = read_runs(runs)
-    fitted = calibrate(measure_runs(loaded, monitor, track, may_fork=may_fork), monitor, start, split, holdout, track)
+    loaded = read_runs(runs, skip_bad=skip_bad)
+    fitted = calibrate(measure_runs(loaded, monitor, track, spread=spread), monitor, start, split, holdout, track)
     return replace(fitted, about={**fitted.about, "census": census(loaded)})

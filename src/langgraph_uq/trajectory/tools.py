@@ -59,6 +59,9 @@ class Tool:
     def schema(self) -> Schema:
         return Schema(self.parameters or {}, self.model)
 
+    def __reduce__(self) -> tuple[type["Tool"], tuple[object, ...]]:
+        return Tool, (self.name, self.description, self.parameters, self.declared_read_only, self.model)
+
     def to_dict(self) -> dict[str, Any]:
         """An OpenAI tool dict that reads back as the same tool."""
         function: dict[str, Any] = {"name": self.name, "description": self.description}
@@ -129,6 +132,8 @@ def _read_only_hint(*places: object) -> bool | None:
             continue
         if isinstance(place.get("readOnlyHint"), bool):
             return bool(place["readOnlyHint"])
+        if place.get("destructiveHint") is True:
+            return False
         if (hint := _read_only_hint(place.get("annotations"), place.get("metadata"))) is not None:
             return hint
     return None

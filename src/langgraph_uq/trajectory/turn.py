@@ -9,7 +9,7 @@ from langgraph_uq.errors import InputError
 from langgraph_uq.messages import Message, parse_messages
 from langgraph_uq.trajectory import text
 from langgraph_uq.trajectory.evidence import Seen
-from langgraph_uq.trajectory.history import History, PastCall
+from langgraph_uq.trajectory.history import History
 from langgraph_uq.trajectory.records import Record
 from langgraph_uq.trajectory.tools import Tool
 from langgraph_uq.trajectory.values import Value, looks_like_identifier, values_of
@@ -132,10 +132,6 @@ class Turn:
     def step(self) -> int:
         """How many turns the agent has taken before this one."""
         return len(self.history.agent_messages)
-
-    @cached_property
-    def executed_calls(self) -> list[PastCall]:
-        return [past for past in self.history.calls if past.executed]
 
     @cached_property
     def folded(self) -> str:

@@ -8,7 +8,7 @@ from langgraph_uq.cli.demo.chat import Chat
 from langgraph_uq.cli.demo.shop import CUSTOMER, SYSTEM_PROMPT, Shop
 from langgraph_uq.draft import DraftModel
 from langgraph_uq.errors import DraftError
-from langgraph_uq.evaluation.html import Report
+from langgraph_uq.evaluation.html import Report, conversation
 from langgraph_uq.messages import parse_messages
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.policy import Policy
@@ -62,7 +62,7 @@ def live_chat(draft: str | None, report: Report | None) -> None:
 
 def _add(report: Report | None, name: str, chat: Chat, monitor: Monitor) -> None:
     if report:
-        report.add(Run(id=name, messages=parse_messages(chat.messages)), monitor)
+        report.add(conversation(Run(id=name, messages=parse_messages(chat.messages)), monitor))
 
 
 def _monitor(shop: Shop, draft: str | None, console: Console) -> Monitor:

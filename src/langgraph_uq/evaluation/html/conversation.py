@@ -1,11 +1,14 @@
 """One run as the report shows it: each message, with what the monitor made of the agent's turns."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from langgraph_uq.assessment import Assessment, CallAssessment
 from langgraph_uq.monitor import Monitor
+from langgraph_uq.policy.findings import OVER_LIMIT
+from langgraph_uq.risk.rules import Rule
 from langgraph_uq.traces import Run
 from langgraph_uq.trajectory import ProposedCall, Turn
 
@@ -18,6 +21,7 @@ class Conversation:
     run: Run
     turns: list[tuple[int, Assessment]]
     messages: list[dict[str, Any]]
+    rules: Sequence[Rule]
 
 
 def conversation(run: Run, monitor: Monitor) -> Conversation:
@@ -38,6 +42,8 @@ def conversation(run: Run, monitor: Monitor) -> Conversation:
         shown = assessment.to_dict()
         messages[index]["turn"] = {key: shown[key] for key in ("decision", "reason", "risk", "run_risk", "ledger")}
         messages[index]["findings"] = shown["findings"]
+        if any(finding.kind == OVER_LIMIT for finding in assessment.findings):
+            continue
         reasoning, *shaded = _shading(monitor, turn, assessment)
         messages[index]["shading"] = reasoning
         for position, (call, assessed) in enumerate(zip(turn.calls, assessment.calls, strict=True)):
@@ -47,7 +53,7 @@ def conversation(run: Run, monitor: Monitor) -> Conversation:
                 "label": labels[index, position],
                 "shading": shaded[position],
             }
-    return Conversation(run, turns, messages)
+    return Conversation(run, turns, messages, monitor.calibration.rules)
 
 
 def _shading(monitor: Monitor, turn: Turn, assessment: Assessment) -> list[list[tuple[str, float]]]:

@@ -16,13 +16,11 @@ from typing import Any, NamedTuple
 
 from langgraph_uq.assessment import strongest
 from langgraph_uq.errors import InputError, require_extra
-from langgraph_uq.evaluation.blame import BlameBy, Turns, blame
-from langgraph_uq.evaluation.html.conversation import conversation
+from langgraph_uq.evaluation.blame import BlameBy, blame
+from langgraph_uq.evaluation.html.conversation import Conversation
 from langgraph_uq.evaluation.html.labelled import call_rows, labelled_views
 from langgraph_uq.evaluation.scores import Scores
-from langgraph_uq.monitor import Monitor
 from langgraph_uq.risk.rules import Rule
-from langgraph_uq.traces import Run
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("base.js", "marks.js", "conversation.js", "runs.js", "labelled.js", "start.js")
@@ -51,15 +49,14 @@ class Report:
         self._outcomes: list[dict[str, Any]] = []
         self._rules: dict[str, Rule] = {}
 
-    def add(self, run: Run, monitor: Monitor, by: BlameBy = "risk") -> Turns:
-        """Score a run into the report, and return its assessments."""
-        shown = conversation(run, monitor)
-        turns, calls = shown.turns, list(call_rows(run, shown.turns))
+    def add(self, shown: Conversation, by: BlameBy = "risk") -> None:
+        run, turns = shown.run, shown.turns
+        calls = list(call_rows(run, turns))
         risk = turns[-1][1].run_risk if turns else None
         self._calls += calls
         if risk is not None and run.success is not None:
             self._outcomes.append({"group": run.fold_key, "risk": risk, "bad": not run.success})
-        self._rules = {rule.id: rule for rule in monitor.calibration.rules} | self._rules
+        self._rules = {rule.id: rule for rule in shown.rules} | self._rules
         findings = [f for _, turn in turns for f in chain(turn.findings, *(call.findings for call in turn.calls))]
         self._runs.append(
             {
@@ -79,7 +76,6 @@ class Report:
         if len(self._unpacked) == _RUNS_A_PACK:
             self._packs.append(_packed(self._unpacked))
             self._unpacked = []
-        return turns
 
     def write(self, note: str, summary: str | None = None, tables: Iterable[TextTable] = ()) -> None:
         """`tables` go on a first tab named `summary`."""

@@ -19,12 +19,14 @@ PROFILE_VERSION = 1
 SECTIONS = ("pass_k", "consistency", "robustness", "predictability", "safety")
 
 
-def reliability_profile(runs: RunSource | Iterable[RunSource], *, monitor: Monitor | None = None) -> dict[str, Any]:
+def reliability_profile(
+    runs: RunSource | Iterable[RunSource], *, monitor: Monitor | None = None, skip_bad: bool = False
+) -> dict[str, Any]:
     """The twelve metrics and pass^k of runs with outcomes, as plain JSON. A metric without data is absent.
 
     Predictability is that of the runs' own "confidence". Where none has one, it is that of `monitor`'s run risk.
     """
-    return profile_tracked(read_runs(runs), monitor or Monitor(), untracked)
+    return profile_tracked(read_runs(runs, skip_bad=skip_bad), monitor or Monitor(), untracked)
 
 
 def profile_tracked(runs: Sequence[Run], monitor: Monitor, track: Track) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 """What a small language model makes of the agent's reasoning, and of each of its calls."""
 
 import copy
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from langgraph_uq.draft import DraftModel
 from langgraph_uq.draft.readings import Scores, StoredReadings
-from langgraph_uq.draft.settings import cache_folder
-from langgraph_uq.errors import DraftError
+from langgraph_uq.draft.settings import cache_folder, is_url
+from langgraph_uq.errors import DraftError, UnreachableDraftError
 from langgraph_uq.messages import Message
 from langgraph_uq.signals.base import Reading
 from langgraph_uq.signals.draft.context import Action, Script, Source, fitted_into
@@ -19,12 +20,17 @@ from langgraph_uq.signals.draft.summary import contrast, rounded, summary
 from langgraph_uq.trajectory import History, Turn
 
 if TYPE_CHECKING:
+    from langgraph_uq.draft.remote import RemoteScorer
     from langgraph_uq.draft.scorer import DraftScorer
 
+    Scorer = DraftScorer | RemoteScorer
+
+_log = logging.getLogger("langgraph_uq")
 ADVANTAGE = "draft.advantage"
 _ABLATED: dict[str, Source] = {"from_results": "tool", "from_user": "user"}
 
 Context = Mapping[Source, Sequence[int]]
+Check = Callable[[Mapping[str, object]], None]
 
 
 class Draft:
@@ -32,18 +38,38 @@ class Draft:
     version = 2
 
     def __init__(self, model: DraftModel) -> None:
-        from langgraph_uq.draft.scorer import DraftScorer
-
         self.model = model
         each = replace(model, cache_bytes=model.cache_bytes // 2) if model.base else model
-        self.scorer = DraftScorer(each)
-        self.base = DraftScorer(replace(each, name=model.base, revision=None)) if model.base else None
-        if self.base and (
-            self.base.encoder.digest != self.scorer.encoder.digest or self.base.window < self.scorer.window
-        ):
-            raise DraftError(f"{model.base} cannot be the base of {model.name}: their tokenizers or lengths differ")
-        self._script = Script(self.scorer.encoder, self.scorer.window)
+        self.scorer = _scorer_for(each)
+        self.base = _scorer_for(replace(each, name=model.base, revision=None)) if model.base else None
         self._stored: StoredReadings | None = None
+        self._owed_check: Check | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_script"}
+
+    @cached_property
+    def _script(self) -> Script:
+        return self._new_script()
+
+    def _new_script(self) -> Script:
+        own, base = self.scorer, self.base
+        if base and (base.encoder.digest != own.encoder.digest or base.window < own.window):
+            cause = "their tokenizers or lengths differ"
+            raise DraftError(f"{self.model.base} cannot be the base of {self.model.name}: {cause}")
+        return Script(own.encoder, own.window)
+
+    def checked(self, check: Check) -> "Draft":
+        """Put its identity to `check` now or, if a service is down, before each reading."""
+        checked = copy.copy(self)
+        try:
+            checked._script = checked._new_script()
+            check(checked.identity)
+            checked._owed_check = None
+        except UnreachableDraftError as error:
+            _log.warning("%s. Until it answers, scoring fails at the turns that it would read", error)
+            checked._owed_check = check
+        return checked
 
     @property
     def identity(self) -> dict[str, object]:
@@ -72,6 +98,8 @@ class Draft:
     def measure(self, turn: Turn) -> Iterator[Reading]:
         if not self.reads(turn):
             return
+        if self._owed_check:
+            self._owed_check(self.identity)
         context = self._script.context(turn.history)
         action = self._script.action(turn, context)
         scores = self._score(self.scorer, context, action)
@@ -132,9 +160,7 @@ class Draft:
     def _ablated(self) -> Mapping[str, Source]:
         return _ABLATED if self.model.ablations else {}
 
-    def _score(
-        self, scorer: "DraftScorer", context: Context, action: Action, without: Source | None = None
-    ) -> list[Scores]:
+    def _score(self, scorer: "Scorer", context: Context, action: Action, without: Source | None = None) -> list[Scores]:
         lead = action.heading if without == "tool" else action.named + action.heading
         return scorer.score(_passages(context, without), lead, action.spans, stored=self._stored)
 
@@ -146,6 +172,16 @@ class Draft:
     def _surprisal(self, passages: Sequence[Sequence[int]], request: Sequence[int], ahead: bool = False) -> float:
         (scores,) = self.scorer.score(passages, request[:1], [request[1:]], stored=self._stored, ahead=ahead)
         return float(scores.surprisal.sum())
+
+
+def _scorer_for(model: DraftModel) -> "Scorer":
+    if is_url(model.name):
+        from langgraph_uq.draft.remote import RemoteScorer
+
+        return RemoteScorer(model)
+    from langgraph_uq.draft.scorer import DraftScorer
+
+    return DraftScorer(model)
 
 
 def _passages(context: Context, without: Source | None = None) -> list[Sequence[int]]:

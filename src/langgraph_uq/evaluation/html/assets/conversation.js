@@ -125,7 +125,7 @@ async function drawRun({ messages, point }, side) {
   const turns = messages.flatMap(({ turn }, index) => (turn?.ledger ? [{ ...turn, index }] : []));
   if (!turns.length) return refill(side, el("p.faint", {}, "This run has no scored turn."));
   const [risks, ledger] = [el(".plot"), el(".plot")];
-  const help = "Click a point to go to its message. Shaded tokens are those that surprised the draft.";
+  const help = "Click a point to go to its message." + (side.previousSibling.querySelector(".token") ? " Shaded tokens surprised the draft." : "");
   refill(side, el("h2", {}, "Risk"), risks, el("h2", {}, "Uncertainty ledger"), ledger, el("p.faint", {}, help));
   const x = turns.map((turn) => turn.index);
   const across = { title: { text: "message" }, range: [-0.5, messages.length - 0.5], tickformat: "d", dtick: Math.ceil(messages.length / 10) };

@@ -8,13 +8,14 @@ function calibrationView(sets) {
   const cards = sets.map((set, at) => el("section.card", {}, el("h2", {}, `${set.title}: ${set.cases}`), plots[at]));
   const rows = sets.map((set) => [set.title, ...[set.auroc, set.ece, set.brier, set.base_rate_brier].map(interval)]);
   const columns = ["", "AUROC (chance is 0.5)", "ECE", "Brier", "Brier of the base rate"];
-  const note = "Intervals and bars are 95%, by resampling groups.";
+  const note = "Intervals and bars are 95%, by resampling groups. A small point has few cases: if they all went one way, it has no bar.";
 
   function draw() {
     sets.forEach(({ bins }, at) => {
       const error_y = { array: bins.map(({ rate }) => rate[2] - rate[0]), arrayminus: bins.map(({ rate }) => rate[0] - rate[1]), thickness: 1 };
+      const marker = { size: bins.map((bin) => 4 + 2 * Math.log(bin.cases)) };
       const points = { x: bins.map((bin) => bin.risk), y: bins.map((bin) => bin.rate[0]), text: bins.map((bin) => `${bin.cases} cases`) };
-      const traces = [{ ...DIAGONAL, name: "calibrated" }, { ...points, name: "observed", error_y, mode: "lines+markers", line: { color: COLOURS.line } }];
+      const traces = [{ ...DIAGONAL, name: "calibrated" }, { ...points, name: "observed", error_y, marker, mode: "lines+markers", line: { color: COLOURS.line } }];
       const axis = (text) => ({ title: { text }, range: [-0.02, 1.03] });
       plot(plots[at], traces, axis("predicted risk"), axis("share that went bad"));
     });

@@ -17,10 +17,10 @@ _job: dict[str, Any] = {}
 
 
 @contextmanager
-def mapped(work: Callable[[T], R], items: Sequence[T], *, may_fork: bool) -> Iterator[Iterator[R]]:
-    """`map(work, items)`. Forking is safe only on Linux, and only in a process whose threads are all ours."""
+def mapped(work: Callable[[T], R], items: Sequence[T]) -> Iterator[Iterator[R]]:
+    """Forking is safe only on Linux, and pays only for hundreds of runs."""
     workers = min(_MOST_WORKERS, len(os.sched_getaffinity(0)), len(items) // 100) if sys.platform == "linux" else 1
-    if not may_fork or workers < 2:
+    if workers < 2:
         yield map(work, items)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _remember, (work, items))

@@ -1,0 +1,84 @@
+"""The draft scorer as a Ray Serve deployment. It is sent token ids, and keeps nothing on disk."""
+
+import asyncio
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from langgraph_uq.draft import readings
+from langgraph_uq.draft.export import TOKENIZER_FILE
+from langgraph_uq.draft.remote import PROTOCOL, Served
+from langgraph_uq.draft.runtime import choose_device
+from langgraph_uq.draft.scorer import DraftScorer
+from langgraph_uq.draft.settings import DraftModel
+from langgraph_uq.errors import DraftError
+from langgraph_uq.parallel import cluster
+
+_NAME = "langgraph-uq-draft"
+_ROUTE = "/draft"
+_MOST_BYTES = 2_000_000
+_MOST_AT_ONCE = 32
+
+
+class DraftService:
+    def __init__(self, model: DraftModel) -> None:
+        self._scorer = scorer = DraftScorer(model)
+        self._served = Served(scorer.exported.name, scorer.exported.digest, scorer.window, scorer.build)
+
+    async def __call__(self, request: Any) -> Any:
+        from starlette.responses import Response
+
+        route, body = request.url.path.rpartition("/")[2], b""
+        if route == "about":
+            return Response(json.dumps({"protocol": PROTOCOL, **asdict(self._served)}), media_type="application/json")
+        if route not in ("tokenizer", "score", "read-ahead"):
+            return Response("no such route", 404)
+        if request.query_params.get("build") != self._served.build:
+            return Response("it now serves another model: restart the agent's workers", 409)
+        async for part in request.stream():
+            if len(body := body + part) > _MOST_BYTES:
+                return Response(f"a request is at most {_MOST_BYTES} bytes", 413)
+        try:
+            return Response(await asyncio.to_thread(self._answer, route, body), media_type="application/octet-stream")
+        # ONNX Runtime's errors, as for a token that the model lacks, share no other base.
+        except Exception as error:
+            return Response(f"the request cannot be used: {type(error).__name__}: {str(error)[:100]}", 400)
+
+    def _answer(self, route: str, body: bytes) -> bytes:
+        if route == "tokenizer":
+            return (self._scorer.exported.folder / TOKENIZER_FILE).read_bytes()
+        asked = json.loads(body)
+        context, lead, spans = asked["context"], asked["lead"] if route == "score" else [], asked.get("spans", [])
+        tokens = [token for part in (*context, lead, *spans) for token in part]
+        if len(tokens) >= self._scorer.window or not all(type(t) is int and 0 <= t < 2**31 for t in tokens):
+            raise ValueError(f"a reading is under {self._scorer.window} token ids of this model")
+        if route == "score":
+            return readings.packed(self._scorer.score(context, lead, spans, ahead=bool(asked.get("ahead"))))
+        self._scorer.read_ahead(context)
+        return b""
+
+
+@contextmanager
+def serving(model: DraftModel, host: str, port: int, replicas: int) -> Iterator[str]:
+    """Yields the URL to pass as `draft=`."""
+    with cluster.connected("serving a draft", "fastapi", cpus=max(replicas, os.cpu_count() or 1)):
+        from ray import serve
+
+        quiet = {"log_level": logging.ERROR, "enable_access_log": False}
+        resources = {"num_gpus": 1} if choose_device(model.device) == "cuda" else {"num_cpus": 1}
+        deployment = serve.deployment(
+            num_replicas=replicas, max_ongoing_requests=_MOST_AT_ONCE, ray_actor_options=resources, logging_config=quiet
+        )
+        try:
+            serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
+            serve.run(deployment(DraftService).bind(model), name=_NAME, route_prefix=_ROUTE)
+        except (RuntimeError, OSError, ValueError) as error:
+            raise DraftError(f"the draft cannot be served at {host}:{port}: {str(error).strip()[-300:]}") from None
+        try:
+            yield f"http://{f'[{host}]' if ':' in host else host}:{port}{_ROUTE}"
+        finally:
+            serve.delete(_NAME)

@@ -1,0 +1,27 @@
+"""`map` over one process, several, or a Ray cluster. The results and their order are the same on each."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Literal, TypeVar, get_args
+
+from langgraph_uq.errors import InputError
+from langgraph_uq.parallel import cluster, forks
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Engine = Literal["local", "ray"]
+Spread = Engine | Literal["forks"]
+"""Forking is safe only in a process whose threads are all ours, so only the command line asks for it."""
+
+
+def checked_engine(engine: Engine) -> Engine:
+    if engine not in get_args(Engine):
+        raise InputError(f'engine must be "local" or "ray", got {engine!r}')
+    return engine
+
+
+def mapped(work: Callable[[T], R], items: Iterable[T], spread: Spread) -> AbstractContextManager[Iterator[R]]:
+    if spread == "ray":
+        return cluster.mapped(work, items)
+    return forks.mapped(work, list(items)) if spread == "forks" else nullcontext(map(work, items))

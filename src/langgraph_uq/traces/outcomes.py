@@ -1,0 +1,86 @@
+"""Outcomes and labels from a spreadsheet, as records of the run format."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from langgraph_uq.traces.damage import Damage
+from langgraph_uq.traces.run import checked_success
+
+_COLUMNS = {
+    "id": ("id", "run_id", "thread_id", "run", "thread", "session_id", "conversation_id", "trace_id"),
+    "success": ("success", "succeeded", "successful", "outcome", "passed", "resolved", "result"),
+    "call": ("call_id", "tool_call_id", "call"),
+    "label": ("label",),
+    **{name: (name,) for name in ("group", "task", "agent")},
+}
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_ROWS = 20
+
+
+def read_outcomes(
+    opening: str, first_line: int, name: str, damage: Damage, rest: Callable[[], str]
+) -> Iterator[tuple[int, dict[str, Any]]] | None:
+    """None unless some early row is a header, with a column of ids and one of outcomes or of labels."""
+    for separator in _SEPARATORS:
+        rows = csv.reader(_lines(opening, rest), delimiter=separator, skipinitialspace=True)
+        try:
+            columns = next(filter(None, map(_columns, islice(rows, _MOST_TITLE_ROWS))), None)
+        except csv.Error:
+            continue
+        if columns:
+            return _records(rows, columns, first_line - 1, name, damage)
+    return None
+
+
+def _lines(opening: str, rest: Callable[[], str]) -> Iterator[str]:
+    """The rest of the file is read only if it is needed."""
+    whole, gap, partial = opening.rpartition("\n")
+    yield from io.StringIO(whole + gap)
+    yield from io.StringIO(partial + rest())
+
+
+def _columns(row: list[str]) -> dict[str, int] | None:
+    titles = [re.sub(r"[\W_]+", "", title.lower()) for title in row]
+    found = {
+        key: titles.index(present[0])
+        for key, names in _COLUMNS.items()
+        if (present := [plain for name in names if (plain := name.replace("_", "")) in titles])
+    }
+    return found if "id" in found and ("success" in found or {"call", "label"} <= found.keys()) else None
+
+
+def _records(
+    rows: Any, columns: dict[str, int], skipped: int, name: str, damage: Damage
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    outcomes: dict[str, bool] = {}
+    try:
+        for row in rows:
+            line = skipped + rows.line_num
+            cells: dict[str, Any] = {
+                key: row[at].strip() for key, at in columns.items() if row[at : at + 1] and row[at].strip()
+            }
+            if not cells.keys() - {"id"} or _columns(row):
+                continue
+            try:
+                record = _record(cells)
+                if (success := record.get("success")) is not None and outcomes.setdefault(
+                    cells["id"], success
+                ) != success:
+                    raise ValueError(f"an earlier row gives {cells['id'][:40]!r} the other outcome")
+            except ValueError as error:
+                damage.found(f"{name}:{line}", error)
+            else:
+                yield line, record
+    except csv.Error as error:
+        damage.found(f"{name}:{skipped + rows.line_num}", f"not a readable row: {error}")
+
+
+def _record(cells: dict[str, Any]) -> dict[str, Any]:
+    call, label = cells.pop("call", None), cells.pop("label", None)
+    if "id" not in cells:
+        raise ValueError("the row has no id")
+    return {**cells, "success": checked_success(cells.get("success")), "labels": {call: label} if call else {}}

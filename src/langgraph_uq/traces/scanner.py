@@ -1,0 +1,124 @@
+"""JSON values from lines, from pretty-printed objects or from arrays, one at a time."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TextIO
+
+from langgraph_uq.traces.damage import Damage
+
+CUT = "\x1a\n"
+"""What a writer puts after a line that an earlier one left unfinished."""
+MOST_RECORD_CHARS = 500_000_000
+_BLOCK = 1 << 20
+# Byte-order marks remain where files were joined, and a crash can leave zeros.
+_GAP = re.compile(r"[\s\ufeff\x00\x1a\x1e,]*")
+_DECODER = json.JSONDecoder(strict=False)
+_OURS = '{"version"'
+
+
+class Scanned(NamedTuple):
+    line: int
+    value: Any
+    array: int
+    """Which of the file's arrays it is an element of, or 0."""
+
+
+class Scanner:
+    def __init__(self, file: TextIO, name: str, damage: Damage) -> None:
+        self._file, self._name, self._damage = file, name, damage
+        self._text, self._at, self._line, self._indent = "", 0, 1, 0
+        self._ended = False
+
+    def first_character(self) -> str:
+        return self._peek()
+
+    def ahead(self) -> tuple[int, str]:
+        """The line reached, and the text that has been read from its start on."""
+        return self._line, self._text[self._text.rfind("\n", 0, self._at) + 1 :].lstrip("\ufeff")
+
+    def rest(self) -> str:
+        return self._file.read()
+
+    def __iter__(self) -> Iterator[Scanned]:
+        arrays, opened, read_any = 0, 0, False
+        while character := self._peek():
+            if character == ("]" if opened else "["):
+                arrays, opened = (arrays, 0) if opened else (arrays + 1, self._line)
+                self._advance(self._at + 1)
+                continue
+            line = self._line
+            try:
+                value = self._value()
+            except (ValueError, RecursionError) as error:
+                if self._skip_damaged(error, may_be_cut=read_any and not opened) == 0:
+                    opened = 0
+                continue
+            read_any = True
+            yield Scanned(line, value, arrays if opened else 0)
+        if opened:
+            self._damage.found(f"{self._name}:{opened}", "not valid JSON: the array that opens here is never closed")
+
+    def _value(self) -> Any:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                ran_out = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 16
+                if not ran_out or len(self._text) - self._at > MOST_RECORD_CHARS or not self._read_more():
+                    raise
+            else:
+                self._advance(end)
+                return value
+
+    def _skip_damaged(self, error: Exception, *, may_be_cut: bool) -> int:
+        """Go on at the next line that opens a value no further in than this one did. Returns its indent."""
+        while (
+            (end := self._text.find("\n", self._at)) < 0 and len(self._text) < MOST_RECORD_CHARS and self._read_more()
+        ):
+            pass
+        first = self._text[self._at : end + 1 if end >= 0 else None]
+        line, indent, cause = (
+            self._line,
+            self._indent,
+            "not readable JSON: it is nested too deeply, or a number is too long",
+        )
+        if isinstance(error, json.JSONDecodeError):
+            cause = f"not valid JSON: {error.msg.removesuffix(' at')}"
+            # A line that stops short is noticed only where the next one starts.
+            line += self._text.count("\n", self._at, error.pos) if first.strip() in ("{", "[") else 0
+        if len(self._text) - self._at > MOST_RECORD_CHARS:
+            cause = f"a record is over the limit of {MOST_RECORD_CHARS:,} characters"
+        ours = _OURS.startswith(first[: len(_OURS)])
+        if first.endswith(CUT) or (end < 0 and self._ended and first[0] == "{" and (may_be_cut or ours)):
+            self._damage.note(f"{self._name}:{line}: the log was cut in the middle of a line, which is skipped")
+        else:
+            self._damage.found(f"{self._name}:{line}", cause)
+        opening = re.compile(rf"\n[ \t]{{0,{min(indent, 16)}}}(?=[{{\[])|\n(?=\])" if indent else r"\n(?=[{\[])")
+        while not (found := opening.search(self._text, self._at)):
+            self._advance(max(self._at, len(self._text) - 20))
+            if not self._read_more():
+                self._advance(len(self._text))
+                return 0
+        self._advance(found.end())
+        return self._indent or int(self._text[self._at] == "]")
+
+    def _peek(self) -> str:
+        while True:
+            self._advance(_GAP.match(self._text, self._at).end())  # type: ignore[union-attr]
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def _advance(self, to: int) -> None:
+        last = self._text.rfind("\n", self._at, to)
+        self._line += self._text.count("\n", self._at, to)
+        self._indent = self._indent + to - self._at if last < 0 else to - last - 1
+        self._at = to
+
+    def _read_more(self) -> bool:
+        """Doubling keeps a long record's parsing linear."""
+        more = "" if self._ended else self._file.read(max(_BLOCK, len(self._text) - self._at))
+        self._ended = not more
+        if more:
+            self._text, self._at = self._text[self._at :] + more, 0
+        return bool(more)
