@@ -18,12 +18,13 @@ def _refused(past: PastCall) -> bool:
 
 def earlier_rejection(call: ProposedCall, history: History) -> Finding | None:
     """After a rejection, neither the same call nor a variation of it runs without a person."""
-    refused = [past for past in history.calls_by_tool.get(call.name, ()) if _refused(past)]
+    refused = [past for past in history.reviewed if past.call.name == call.name and _refused(past)]
     recent = [past for past in refused if past.message > history.request_start]
     rounds = {past.message for past in recent if past.hold == marks.REJECTED}
     rounds_answered = sum(
         past.message > history.request_start and past.answer is not None and past.answer.mark == marks.RESPONDED
-        for past in history.calls_by_key.get(call.key, ())
+        for past in history.reviewed
+        if past.same_as(call)
     )
     if any(past.same_as(call) for past in recent) or max(len(rounds), rounds_answered) >= _MOST_REJECTIONS:
         return Finding(kind=findings.REJECTED_AGAIN, text=f"A reviewer has just refused this {call.name} call.")

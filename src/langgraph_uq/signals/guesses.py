@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from langgraph_uq.assessment import Finding
@@ -16,6 +17,7 @@ from langgraph_uq.trajectory.values import is_authored, is_money
 
 _MOST_FINDINGS = 5
 _LONGEST_CODE = 4
+_MOST_SEARCHED = 400
 _RECENT_REPLIES = 8
 # The agent is there to write or to judge these.
 _AGENTS_OWN = {"page", "limit", "offset", "timeout", "retries", "priority", "severity", "category", "tag", "tags"}
@@ -115,13 +117,13 @@ def _listed_in(value: Value) -> list[str]:
 def _is_hinted_at(name: str, history: History) -> bool:
     """Its head, as in "Berkeley" for "Berkeley, CA", was mostly said, or was given by its initials."""
     if re.fullmatch(r"\d?\d:\d\d.{0,6}", name):
-        return any(_TIME_OF_DAY.search(history.messages[index].text) for index in history.evidence.documents)
+        latest = islice(reversed(history.evidence.documents), _MOST_SEARCHED)
+        return any(_TIME_OF_DAY.search(history.messages[index].text) for index in latest)
     head = fold(name).partition(",")[0]
-    wanted, known = content_words(head), history.evidence.words["user"] | history.evidence.words["tool"]
-    stems = {word[:5] for word in known}
+    wanted, stems, known = content_words(head), history.evidence.stems, history.evidence.words
     initials = "".join(word[0] for word in words(head))
     return 2 * sum(word[:5] in stems for word in wanted) >= len(wanted) or (
-        len(initials) > 1 and not known.isdisjoint((initials, f"{initials}c"))
+        len(initials) > 1 and any(known[source] & {initials, f"{initials}c"} for source in ("user", "tool"))
     )
 
 

@@ -71,7 +71,10 @@ class History:
         self.calls_by_tool: defaultdict[str, list[PastCall]] = defaultdict(list)
         self.call_answered_by: dict[int, PastCall] = {}
         self.writes: list[PastCall] = []
+        self.reviewed: list[PastCall] = []
+        """Those that a reviewer rejected, edited or answered."""
         self.failures = 0
+        self.gave_an_address = False
         self.user_messages: list[int] = []
         self.agent_messages: list[int] = []
         self.replies: list[int] = []
@@ -116,6 +119,7 @@ class History:
         if message.mark is None:
             self.request_start = index
         self.user_messages.append(index)
+        self.gave_an_address |= "@" in message.text
         new_facts = self.evidence.add(index, "user", message.text)
         dodged = speech.is_non_answer(message.text) and not re.search(r"\d|@", message.text)
         repeated = self._is_repeat(message.text) and not speech.agrees(message.text)
@@ -147,6 +151,8 @@ class History:
         past.outcome, past.answer, past.data = outcome, message, result.data
         self.call_answered_by[index] = past
         self.failures += past.failed
+        if message.mark in (marks.REJECTED, marks.RESPONDED) or message.extra("review") == "edit":
+            self.reviewed.append(past)
         if past.succeeded and past.tool.writes and past.call.name:
             self.writes.append(past)
         new_facts = 0

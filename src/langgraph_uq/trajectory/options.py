@@ -1,5 +1,6 @@
 """What the conversation offers as values for an argument."""
 
+from collections import deque
 from functools import lru_cache
 
 from langgraph_uq.trajectory.history import History
@@ -25,8 +26,11 @@ def records_for(argument: str, history: History) -> dict[str, Record]:
     if not thing or names_a_person(thing[-1]):
         return {}
     found: dict[str, tuple[str, Record]] = {}
-    identified = ((_identifier(record, thing), record) for record in history.records.all)
-    for identifier, record in [pair for pair in identified if pair[0] is not None][-_MOST_RECORDS:]:
+    read, latest = history.notes.get((__name__, thing), (0, deque(maxlen=_MOST_RECORDS)))
+    identified = ((_identifier(record, thing), record) for record in history.records.all[read:])
+    latest.extend(pair for pair in identified if pair[0] is not None)
+    history.notes[__name__, thing] = (len(history.records.all), latest)
+    for identifier, record in latest:
         if is_own(record, history):
             # The latest is the truest, unless it only mentions what an earlier one describes.
             known = found.get(value_key(identifier))

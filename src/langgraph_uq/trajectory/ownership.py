@@ -1,9 +1,9 @@
 """Whether a record can be shown to the person in the conversation. In doubt it cannot."""
 
-import math
 import re
-from collections.abc import Iterator, Mapping
-from functools import lru_cache, partial
+from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
+from typing import cast
 
 from langgraph_uq.trajectory.history import History
 from langgraph_uq.trajectory.records import Record, value_key
@@ -14,6 +14,7 @@ _PERSON = re.compile(
     r"(?:customer|user|username|owner|client|member|holder|cardholder|account|patient|guest|passenger|buyer"
     r"|employee|person|people|contact|recipient|tenant|subscriber|email|phone|surname|dob)s?$"
 )
+_MOST_OWNERS = 500
 _PERSONAL_NAMES = {("first", "name"), ("last", "name"), ("full", "name")}
 
 
@@ -33,10 +34,11 @@ def is_own(record: Record, history: History) -> bool:
     stated = [(field, value) for field, value in owners if _first_stated(value, history) is not None]
     if stated:
         # A user may name a friend's account as well. Their own is taken to be the first.
-        return all(value == min(_seen(field, history), key=partial(_order_stated, history)) for field, value in stated)
+        return all(value == _first_owner(field, history) for field, value in stated)
     # With no owner that the user named, the whole conversation must be about one.
-    gave_an_address = any("@" in history.messages[index].text for index in history.user_messages)
-    return not any(len(_seen(field, history)) > 1 or (gave_an_address and "@" in value) for field, value in owners)
+    return not any(
+        len(_seen(field, history)) > 1 or (history.gave_an_address and "@" in value) for field, value in owners
+    )
 
 
 def _owners(record: Record) -> Iterator[tuple[str, str]]:
@@ -52,18 +54,25 @@ def _first_stated(value: str, history: History) -> tuple[int, int] | None:
     """The message and the place where the user or the system gave it. A name does not count: two can share one."""
     if len(value) < 4 or not re.search(r"[\d@]", value):
         return None
-    spoken = set(history.evidence.find_identifier(value).messages).intersection(history.evidence.spoken)
-    return (min(spoken), history.evidence.documents[min(spoken)].said.find(value)) if spoken else None
+    first = history.evidence.find_identifier(value).first_spoken
+    return None if first is None else (first, history.evidence.documents[first].said.find(value))
 
 
-def _order_stated(history: History, value: str) -> tuple[tuple[float, int], str]:
-    return _first_stated(value, history) or (math.inf, 0), value
+def _first_owner(field: str, history: History) -> str | None:
+    """Of the field's earliest values, the one that was stated first."""
+    read, known = history.notes.get((__name__, field), (None, None))
+    if read != len(history.messages):
+        places = ((_first_stated(value, history), value) for value in _seen(field, history))
+        known = min((each for each in places if each[0] is not None), default=(None, None))[1]
+        history.notes[__name__, field] = (len(history.messages), known)
+    return cast("str | None", known)
 
 
-def _seen(field: str, history: History) -> set[str]:
-    """Every value that an owner field has had."""
+def _seen(field: str, history: History) -> Collection[str]:
+    """The earliest values that an owner field has had."""
     read, seen = history.notes.get(__name__, (0, {}))
     for name, value in (owner for record in history.records.all[read:] for owner in _owners(record)):
-        seen.setdefault(name, set()).add(value)
+        if len(values := seen.setdefault(name, set())) < _MOST_OWNERS:
+            values.add(value)
     history.notes[__name__] = (len(history.records.all), seen)
-    return set(seen[field])
+    return cast("set[str]", seen[field])

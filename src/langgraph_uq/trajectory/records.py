@@ -11,6 +11,8 @@ from langgraph_uq.trajectory.values import looks_like_identifier, names_a_refere
 
 _DEEPEST = 12
 _LONGEST_VALUE = 120
+_MOST_SIGHTINGS = 200
+_FIRST_SIGHTINGS = 3
 
 
 @dataclass(eq=False)
@@ -64,6 +66,7 @@ def _is_member_key(key: str) -> bool:
 class Records:
     def __init__(self) -> None:
         self._sightings: defaultdict[str, list[Sighting]] = defaultdict(list)
+        self._best: dict[str, Sighting] = {}
         self.roots: list[Record] = []
         self.all: list[Record] = []
 
@@ -79,7 +82,7 @@ class Records:
 
     def named_by(self, value: object) -> Record | None:
         """The latest record that describes the thing `value` identifies."""
-        best = max(reversed(self.sightings(value)), key=lambda sighting: sighting.rank, default=None)
+        best = self._best.get(value_key(value))
         return best.record if best and best.rank else None
 
     def holders(self, value: object, owner: Record) -> set[str]:
@@ -133,4 +136,11 @@ class Records:
 
     def _see(self, value: object, sighting: Sighting) -> None:
         if not isinstance(value, str) or len(value) <= _LONGEST_VALUE:
-            self._sightings[value_key(value)].append(sighting)
+            key = value_key(value)
+            listed = self._sightings[key]
+            listed.append(sighting)
+            if sighting.rank >= self._best.get(key, sighting).rank:
+                self._best[key] = sighting
+            # The first few and the latest are kept, and all of those in the result being read.
+            if len(listed) > _MOST_SIGHTINGS and listed[_FIRST_SIGHTINGS].record.message < sighting.record.message:
+                del listed[_FIRST_SIGHTINGS]

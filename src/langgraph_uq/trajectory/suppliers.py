@@ -48,6 +48,7 @@ def unused_codes(parameter: str, call: ProposedCall) -> list[str]:
     history = call.history
     arguments = [call.args, *(past.call.args or {} for past in history.calls[-_RECENT_CALLS:])]
     used = fold(str([raw for args in arguments for name, raw in args.items() if name != parameter]))
-    written = (code for index in history.evidence.spoken for code in history.messages[index].text[:20_000].split())
+    spoken = (*history.evidence.spoken[:2], *history.evidence.spoken[2:][-_RECENT_CALLS:])
+    written = (code for index in spoken for code in history.messages[index].text[:20_000].split())
     codes = (code.strip(".,;:!?()'\"") for code in written)
     return [code for code in codes if looks_like_identifier(code) and fold(code).lstrip("#") not in used]

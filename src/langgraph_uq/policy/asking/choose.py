@@ -1,5 +1,6 @@
 """The question whose answer is worth most, net of the cost of asking."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from langgraph_uq.messages import Message
@@ -27,8 +28,8 @@ def best_question(open_arguments: Sequence[tuple[ProposedCall, str]], turn: Turn
 
 def replies_since_it_ran(tool: str, history: History) -> list[Message]:
     """Once the tool has run, the same question is about a different request."""
-    settled = max((past.message for past in history.calls_by_tool.get(tool, ()) if past.succeeded), default=-1)
-    return [history.messages[index] for index in history.replies if index > settled]
+    settled = next((past.message for past in reversed(history.calls_by_tool.get(tool, ())) if past.succeeded), -1)
+    return [history.messages[index] for index in history.replies[bisect_right(history.replies, settled) :]]
 
 
 def times_asked(tool: str, argument: str | None, history: History) -> int:

@@ -12,6 +12,7 @@ from langgraph_uq.trajectory.text import fold, name_words
 from langgraph_uq.trajectory.values import is_money, names_a_reference
 
 OPEN_ARGUMENTS = frozenset({"ungrounded_identifier", "ungrounded_amount", "guessed_value", "missing_value"})
+_MOST_REREAD = 50
 _CODE = re.compile(r"(?<![\w-])(?:#|[A-Za-z]+[-_]|[A-Z])\d[\w-]*")
 _PROPER_NAME = re.compile(r"(?<![.!?] )(?<!^)\b(?!\w+day\b|\w+ \d)[A-Z][a-z]{2,}", re.M)
 
@@ -37,7 +38,7 @@ def _holds_figures(past: PastCall) -> bool:
 def _may_have_been_given(argument: str, call: ProposedCall) -> bool:
     """Whether the conversation holds a value of the right kind that the call has not used."""
     history, passed = call.history, fold(call.arguments)
-    said = " \n".join(history.messages[index].text[:6000] for index in history.user_messages)
+    said = " \n".join(history.messages[index].text[:6000] for index in history.user_messages[-_MOST_REREAD:])
     given = next((value for value in call.values if value.argument == argument), None)
     schema = call.tool.schema.of_argument(argument)
     if (given and given.kind == "date") or (not given and {"date", "day"} & set(name_words(argument))):
