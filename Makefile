@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL ?= $(BIN)/pip install
 
-.PHONY: demo test lint reference bundle llama serve bench closed-loop
+.PHONY: demo test lint reference integration pythons bundle llama serve bench closed-loop
 
 demo: $(VENV)/.core
 	@$(BIN)/langgraph-uq demo
@@ -18,6 +19,16 @@ lint: $(VENV)/.test $(VENV)/.lint
 
 # Installs PyTorch and transformers, so that `make test` also compares the draft with them.
 reference: $(VENV)/.reference
+
+# Installs Ray, LangGraph's server and other makers' libraries, so that `make test` also runs against them.
+integration: $(VENV)/.integration
+
+# Installs the oldest and newest supported Pythons from conda-forge, unless they are on the PATH.
+pythons: $(VENV)/.core
+	@for version in 3.11 3.14; do \
+		python$$version -V >/dev/null 2>&1 || test -d $(VENV)/python$$version || \
+		micromamba create --quiet --yes --prefix $(abspath $(VENV))/python$$version --channel conda-forge python=$$version || exit; \
+	done
 
 # Refits the bundled critic on the runs in LANGGRAPH_UQ_DATA.
 bundle: $(VENV)/.test
@@ -42,9 +53,9 @@ closed-loop: llama
 $(VENV)/.core: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "langgraph-uq needs Python 3.11 or later: set PYTHON=")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) --quiet --editable .
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.reference: $(VENV)/.%: $(VENV)/.core
-	$(BIN)/pip install --quiet --editable ".[$*]"
+$(VENV)/.test $(VENV)/.lint $(VENV)/.reference $(VENV)/.integration: $(VENV)/.%: $(VENV)/.core
+	$(INSTALL) --quiet --editable ".[$*]"
 	@touch $@

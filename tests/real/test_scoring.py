@@ -22,8 +22,10 @@ def records(data, domain, step=1):
 
 
 @pytest.mark.parametrize("domain", public.DOMAINS)
-def test_every_turn_of_every_run_is_scored(data, domain):
-    scored, runs = json_lines("score", data / f"{domain}.jsonl.gz"), records(data, domain)
+def test_every_turn_of_a_run_is_scored(data, domain, tmp_path, cli):
+    """Of a sample. Refitting the bundled critic measures every run."""
+    runs = records(data, domain, 7)
+    scored = list(map(json.loads, cli("score", write_runs(tmp_path / "runs.jsonl", *runs), "--json")[1].splitlines()))
     assert [line["id"] for line in scored] == [run["id"] for run in runs]
     for line, run in zip(scored, runs, strict=True):
         by_agent = [index for index, message in enumerate(run["messages"]) if message["role"] == "assistant"]

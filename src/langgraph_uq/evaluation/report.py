@@ -5,9 +5,9 @@ from typing import Any
 
 from langgraph_uq.evaluation import parts
 from langgraph_uq.evaluation.calls import call_quality
+from langgraph_uq.evaluation.cases import call_scores, prefix_scores
 from langgraph_uq.evaluation.predictions import Predicted, cross_validate, predict
 from langgraph_uq.evaluation.runs import run_quality
-from langgraph_uq.evaluation.scores import call_scores, prefix_scores
 from langgraph_uq.evaluation.settings import setting_costs
 from langgraph_uq.policy import Policy
 from langgraph_uq.risk.calibration import Calibration, bundled

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from langgraph_uq.evaluation.calls import BASELINES
-from langgraph_uq.evaluation.scores import Scores, at_share
+from langgraph_uq.evaluation.cases import at_share
+from langgraph_uq.evaluation.scores import Scores
 from langgraph_uq.risk import metrics
 from langgraph_uq.risk.metrics import Array
 
