@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.released.api import public_api
 from tests.support.commands import write_runs
 from tests.support.graphs import ScriptedModel
 from tests.support.library import make_runs
@@ -24,7 +25,7 @@ def refunding_model():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if SAMPLE.search(page.read_text())], ids=lambda p: p.name)
 def test_the_samples_run(page, tmp_path, monkeypatch, request):
-    if page.name == "draft.md":
+    if page.name in ("draft.md", "rewards.md"):
         request.getfixturevalue("real_draft")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
@@ -42,5 +43,12 @@ def test_the_samples_run(page, tmp_path, monkeypatch, request):
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+        headings = re.findall(r"^#+ (.*)", target.read_text(errors="replace"), re.M)
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_reference_has_every_public_name_command_and_flag():
+    reference, api = (ROOT / "docs" / "reference.md").read_text(), public_api()
+    names = [name.split()[-1] for name in api if "." not in name]
+    flags = [flag for name in api for flag in api[name] if flag.startswith("--")]
+    assert [word for word in (*names, *flags) if not re.search(rf"`{word}[`( ]", reference)] == []
