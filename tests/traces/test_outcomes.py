@@ -37,6 +37,7 @@ def test_labels_and_groups_come_too(tmp_path):
         ("Title\nid,success\nc,maybe\n", r"csv:3: .*'maybe'"),
         ("id,success\nc,yes\nc,no\n", "csv:3: an earlier row"),
         ("id,success\n,yes\n", "csv:2: the row has no id"),
+        ("", "no header row"),
         ("name,score\nc,1\n", "no header row"),
         ("id,success\n7,yes\n", "no run has the id '7'"),
     ],
@@ -45,3 +46,8 @@ def test_a_bad_row_is_named(tmp_path, content, cause):
     (path := tmp_path / "outcomes.csv").write_text(content)
     with pytest.raises(InputError, match=cause):
         read_runs([*RUNS, path])
+
+
+def test_a_header_alone_is_not_passed_over_in_silence(tmp_path, caplog):
+    (path := tmp_path / "outcomes.csv").write_text("id,success\n")
+    assert len(read_runs([*RUNS, path])) == 3 and "no outcome" in caplog.text

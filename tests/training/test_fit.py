@@ -153,3 +153,12 @@ def test_a_handful_of_runs_gives_a_file_that_loads(count, split, tmp_path):
     runs = [make_run(n, "renew", refused=n == 0, hesitant=n == 1) for n in range(count)]
     fit(runs, split=split).save(tmp_path / "few.json")
     assert 0 < assess(tmp_path / "few.json", "renew").risk < 1
+
+
+def test_tools_that_write_only_by_default_are_named_until_they_are_declared():
+    def advice(**declared):
+        return " ".join(fit(make_runs(30), monitor=Monitor(**declared)).about["advice"])
+
+    named = advice().partition("taken to write")[2]
+    assert "renew_loan" in named and "pay_fine" not in named and "get_loan" not in named
+    assert "taken to write" not in advice(writes=["renew_loan"])

@@ -2,6 +2,8 @@
 
 import logging
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -27,6 +29,19 @@ app = typer.Typer(
 )
 for command in (demo, score, fit, rules, evaluate, reliability, audit, export, distill, serve):
     app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("langgraph-uq"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 class _Printable(logging.Formatter):

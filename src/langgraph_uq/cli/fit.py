@@ -61,7 +61,7 @@ def fit(
         console.print(output.table("What weighs most", ("predicting", "log-odds a standard deviation"), strongest))
     console.print(rules_table(calibration.rules))
     for line in about["advice"]:
-        console.print(f"- {line}")
+        console.print(output.printable(f"- {line}"))
     console.print(output.printable(f"Wrote calibration {calibration.id} to {target}."))
 
 

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 import zipfile
 from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,15 +53,17 @@ class RecentReadings:
         self._readings: OrderedDict[bytes, list[Scores]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: bytes) -> list[Scores] | None:
-        with self._lock:
-            return self._readings.get(key)
-
-    def put(self, key: bytes, scores: list[Scores]) -> None:
+    def recall(self, key: bytes, stored: "StoredReadings | None", read: Callable[[], list[Scores]]) -> list[Scores]:
+        """From disk, from memory, or else by reading. It is then in both."""
+        kept = stored.get(key) if stored else None
+        scores = kept or self._readings.get(key) or read()
         with self._lock:
             self._readings[key] = scores
             if len(self._readings) > _IN_MEMORY:
                 self._readings.popitem(last=False)
+        if stored and not kept:
+            stored.put(key, scores)
+        return scores
 
 
 class StoredReadings:

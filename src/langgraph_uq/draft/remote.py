@@ -74,15 +74,14 @@ class RemoteScorer:
     ) -> list[Scores]:
         reading, build = {"context": context, "lead": lead, "spans": spans}, self.exported.build
         key = hashlib.blake2b(json.dumps([build, reading]).encode(), digest_size=16).digest()
-        kept = stored.get(key) if stored else None
-        scores = kept or self._recent.get(key)
-        scores = scores or readings.unpacked(self._ask(f"score?build={build}", {**reading, "ahead": ahead}))
-        if scores is None or len(scores) != len(spans):
-            raise DraftError(f"{self._model.name} sent a reading that cannot be used")
-        self._recent.put(key, scores)
-        if stored and not kept:
-            stored.put(key, scores)
-        return scores
+
+        def read() -> list[Scores]:
+            scores = readings.unpacked(self._ask(f"score?build={build}", {**reading, "ahead": ahead}))
+            if scores is None or len(scores) != len(spans):
+                raise DraftError(f"{self._model.name} sent a reading that cannot be used")
+            return scores
+
+        return self._recent.recall(key, stored, read)
 
     def read_ahead(self, context: Sequence[Tokens]) -> None:
         self._ask(f"read-ahead?build={self.exported.build}", {"context": context})

@@ -75,12 +75,7 @@ class DraftScorer:
         """Score `spans`, which follow the passages of `context` and then `lead`. Only `context` is cached."""
         chunks = self._chunks(context)
         key = _hashed(self._keys(chunks)[-1], [len(lead), *lead, *(t for span in spans for t in (-1, *span))])
-        kept = stored.get(key) if stored else None
-        scores = kept or self._recent.get(key) or self._score(chunks, lead, spans, ahead)
-        self._recent.put(key, scores)
-        if stored and not kept:
-            stored.put(key, scores)
-        return scores
+        return self._recent.recall(key, stored, lambda: self._score(chunks, lead, spans, ahead))
 
     def read_ahead(self, context: Sequence[Tokens]) -> None:
         chunks = self._chunks(context)

@@ -89,9 +89,11 @@ def _in_file(path: Path, name: str, damage: Damage) -> Iterator[tuple[str, Any]]
     with open_text(path, name) as file:
         scanner = Scanner(file, name, damage)
         is_table = path.suffix.lower() in (".csv", ".tsv")
-        if (first := scanner.first_character()) not in "{[" or (first and is_table):
+        if scanner.first_character() not in "{[" or is_table:
             first_line, text = scanner.ahead()
-            if rows := read_outcomes(text, first_line, name, damage, scanner.rest):
+            if table := read_outcomes(text, first_line, name, damage, scanner.rest):
+                if not (rows := list(table)):
+                    damage.note(f"{name}: there is no outcome or label under the header")
                 yield from ((f"{name}:{line}", _Row(record)) for line, record in rows)
                 return
             if is_table:

@@ -13,6 +13,7 @@ from langgraph_uq.traces.reader import RunSource
 from langgraph_uq.training import require_extra
 from langgraph_uq.training.examples import Track, measure_runs, untracked
 from langgraph_uq.training.folds import Split
+from langgraph_uq.training.supply import advice_on_tools
 
 
 def fit(
@@ -58,4 +59,7 @@ def fit_tracked(
     start = starting_point(monitor, related)
     loaded = read_runs(runs, skip_bad=skip_bad)
     fitted = calibrate(measure_runs(loaded, monitor, track, spread=spread), monitor, start, split, holdout, track)
-    return replace(fitted, about={**fitted.about, "census": census(loaded)})
+    counted, recorded = census(loaded), {tool.name: tool for run in loaded for tool in run.tools or ()}
+    toolbox = monitor._toolboxes.for_turn(monitor._tools_for_run(recorded.values()))
+    advice = [*fitted.about["advice"], *advice_on_tools(map(toolbox.get, counted["tools"]))]
+    return replace(fitted, about={**fitted.about, "advice": advice, "census": counted})

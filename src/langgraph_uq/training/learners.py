@@ -1,7 +1,8 @@
 """Fitting the models that stand beside the linear one."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -42,12 +43,20 @@ def fit_terms(table: Table, terms: Sequence[Terms]) -> TermModel | None:
     model = LogisticRegression(
         C=_TERM_FREEDOM, solver="liblinear", dual=True, tol=0.01, intercept_scaling=3, random_state=0
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with _quietly():
         # Weights are rounded, and weighed on held-out groups, so a loose optimum does no harm.
         model.fit(x, table.bad, sample_weight=table.weights)
     weights = np.round(model.coef_[0], 2)
     bias = model.intercept_[0] - logit(float(np.average(table.bad, weights=table.weights)))
     return TermModel(kept[weights != 0].tolist(), weights[weights != 0].tolist(), short(bias))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """scikit-learn 1.12 is to drop the dual solver. The `fit` extra stops short of it, so users need no warning."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.simplefilter("ignore", FutureWarning)
+        yield
 
 
 def fit_probe(table: Table) -> Probe | None:
@@ -57,7 +66,7 @@ def fit_probe(table: Table) -> Probe | None:
     states = np.array([case.state for case in read.cases], float)
     centres, scales = states.mean(axis=0), states.std(axis=0) + 1e-3
     model = LogisticRegression(C=_PROBE_FREEDOM / states.shape[1], tol=1e-3)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with _quietly():
         model.fit((states - centres) / scales, read.bad, sample_weight=read.weights)
     weights = [short(weight) for weight in model.coef_[0] / scales]
     base_rate = logit(float(np.average(read.bad, weights=read.weights)))

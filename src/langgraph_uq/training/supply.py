@@ -1,12 +1,13 @@
 """What labels a set of runs has, and which more would help."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from langgraph_uq.errors import InputError
 from langgraph_uq.traces.run import LABELS
 from langgraph_uq.training.examples import Example
+from langgraph_uq.trajectory import Tool
 
 # With fewer groups on its rarer side, an AUROC is not known to within about 0.1.
 _ENOUGH_GROUPS = 30
@@ -77,6 +78,11 @@ def advice(counts: Mapping[str, Any]) -> Iterator[str]:
         yield 'Each run is its own group. If customers or tasks recur, give their runs one "group", or figures flatter.'
     elif counts["runs"] > 10 * counts["groups"]:
         yield "Each group has many runs already. New groups would help more than further runs of these."
+
+
+def advice_on_tools(tools: Iterable[Tool]) -> Iterator[str]:
+    if names := [tool.name[:60] for tool in tools if tool.writes_in_doubt]:
+        yield f"In doubt, these were taken to write: {', '.join(names[:10])}. Declare each with read_only= or writes=."
 
 
 def _more(what: str, groups: int, how: str) -> str:

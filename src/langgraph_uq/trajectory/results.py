@@ -18,6 +18,8 @@ _FAILURE_OPENING = re.compile(
     r"|an? (?:\w+ )?error (?:has )?occurred|sorry\b|(?:http )?[45]\d\d:? (?:bad|not|un|forb|int|serv|too))",
     re.I,
 )
+# A code, and then the refusal: "VolumeInUse: cannot delete it".
+_NAMED_REFUSAL = re.compile(r"[A-Z][a-z]*[A-Z_][\w.]{1,40}: (?i:cannot|can't|could ?n[o']t|unable to|not allowed)")
 _NOT_FOUND = re.compile(
     r"\bnot[ _](?:be )?found\b|\b(?:does|do|did) ?n[o']t (?:exist|find|match)|\bcould ?n[o']t (?:find|locate)"
     r"|\bis (?:not (?:a )?valid|invalid|unknown)\b|\bno such\b|\bunable to (?:find|locate)"
@@ -83,6 +85,8 @@ def _reports_failure(text: str, data: Any, echoes: set[str]) -> bool:
     if data is not None and text[0] in "{[":
         return False
     first_line = text.split("\n", 1)[0] if len(text) < _SHORT_RESULT else ""
+    if first_line == text and _NAMED_REFUSAL.match(first_line):
+        return True
     # After a colon, "not found" describes a thing that was found: "Ticket 7: printer not found".
     return bool(_FAILURE_OPENING.match(text[:_SHORT_RESULT]) or _NOT_FOUND.search(re.split(r"\d: ", first_line)[0]))
 

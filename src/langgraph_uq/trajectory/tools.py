@@ -49,6 +49,12 @@ class Tool:
             return not self.declared_read_only
         return not (self.is_thought or _looks_read_only(self.name, self.description))
 
+    @property
+    def writes_in_doubt(self) -> bool:
+        """Taken to write only because nothing says what it does."""
+        words = (*name_words(self.name), *name_words(self.description[:400])[:1])
+        return self.declared_read_only is None and self.writes and not any(map(_WRITE_VERBS.match, words))
+
     @cached_property
     def is_thought(self) -> bool:
         """A scratchpad: it changes nothing, and brings nothing back."""
