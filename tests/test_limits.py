@@ -62,3 +62,9 @@ def test_fit_leaves_such_a_run_out_by_name_and_a_report_shows_it(tmp_path, cli, 
     runs = [*make_runs(20), {"id": "flood", "messages": list(map(to_chat, conversation("calls", over=1)))}]
     assert fit(runs).about["runs"] == 20 and "run flood is left out" in caplog.text
     assert cli("score", write_runs(tmp_path / "runs.jsonl", runs[-1]), "--html", tmp_path / "report.html")[0] == 0
+
+
+def test_a_value_is_found_however_old_it_is_and_however_often_it_was_repeated(monitor):
+    filler = [message for n in range(300) for message in exchange(lookup("B-2002"), {"order_id": "B-2002", "page": n})]
+    for order, decision in (("A-1001", "proceed"), ("B-2002", "proceed"), ("C-3003", "clarify")):
+        assert monitor.assess([user(), *filler, ai(refund(order_id=order))]).decision == decision

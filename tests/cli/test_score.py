@@ -1,3 +1,5 @@
+from importlib.metadata import version
+
 import pytest
 
 from langgraph_uq import Monitor
@@ -53,3 +55,7 @@ def test_bad_input_exits_2_with_one_line(runs, tmp_path):
     assert "bad.jsonl:2: " in refusal("score", write_runs(tmp_path / "bad.jsonl", RUN, {"messages": 5}))
     assert "calibration" in refusal("score", runs, "--calibration", runs)
     assert "No module named 'nothing'" in refusal("score", runs, "--monitor", "nothing:here")
+
+
+def test_the_version_is_shown(cli):
+    assert cli("--version")[:2] == (0, f"{version('langgraph-uq')}\n")

@@ -43,12 +43,15 @@ def test_postgres_is_read_by_a_role_that_can_only_read(postgres, cli, tmp_path):
     with PostgresSaver.from_conn_string(postgres) as saver:
         play(saver=saver), play(saver=saver, thread="t2")
         saver.conn.execute("CREATE ROLE reader LOGIN PASSWORD 'reading-only' IN ROLE pg_read_all_data")
-    url = postgres.replace(f"uq:{PASSWORD}", "reader:reading-only")
+    url = postgres.replace(f"uq:{PASSWORD}", "reader:reading-only").replace("postgresql:", "postgresql+psycopg:")
     assert_has_both_threads(url)
     assert cli("score", url, "--html", tmp_path / "report.html")[0] == 0
 
 
-@pytest.mark.parametrize("change", [(PASSWORD, "mistyped-secret"), ("/db_", "/absent_"), ("@127", "%zz@127")])
+@pytest.mark.parametrize(
+    "change",
+    [(PASSWORD, "mistyped-secret"), ("/db_", "/absent_"), ("@127", "%zz@127"), ("@127", "@mistyped-secret%zz@127")],
+)
 def test_an_error_never_shows_the_password(postgres, cli, change):
     status, _, error = cli("score", postgres.replace(*change))
     assert status == 2 and len(error.splitlines()) == 1

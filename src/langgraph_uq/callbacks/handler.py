@@ -5,13 +5,10 @@ import copy
 import functools
 import logging
 import os
-import threading
 import time
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, ParamSpec
 from uuid import UUID
 
 from langchain_core.outputs import LLMResult
@@ -21,6 +18,7 @@ from langgraph.errors import GraphBubbleUp
 
 from langgraph_uq.assessment import Assessment
 from langgraph_uq.background import Worker
+from langgraph_uq.callbacks.events import InFlight, ModelCall, message_lists, verdicts
 from langgraph_uq.callbacks.recorder import Recorder
 from langgraph_uq.callbacks.redaction import Redact
 from langgraph_uq.callbacks.sinks import Assessed, Sink
@@ -33,12 +31,8 @@ from langgraph_uq.traces.run import checked_labels, checked_success
 from langgraph_uq.trajectory import read_tool
 
 _log = logging.getLogger("langgraph_uq")
-# A cancelled run never reports its end, so entries also expire.
-_MOST_IN_FLIGHT = 10_000
-_GATES_KEYS = {"uq", "messages", "jump_to", "hitl_edited_tool_calls"}
 
 P = ParamSpec("P")
-T = TypeVar("T")
 
 
 def _never_fails(hook: Callable[P, None]) -> Callable[P, None]:
@@ -50,35 +44,6 @@ def _never_fails(hook: Callable[P, None]) -> Callable[P, None]:
             _log.warning("UQCallbackHandler failed in %s; the run goes on", hook.__name__, exc_info=True)
 
     return guarded
-
-
-class _InFlight(Generic[T]):
-    def __init__(self) -> None:
-        self._entries: OrderedDict[UUID | None, T] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def put(self, run_id: UUID, entry: T) -> None:
-        with self._lock:
-            self._entries[run_id] = entry
-            if len(self._entries) > _MOST_IN_FLIGHT:
-                self._entries.popitem(last=False)
-
-    def get(self, run_id: UUID | None) -> T | None:
-        return self._entries.get(run_id)
-
-    def pop(self, run_id: UUID) -> T | None:
-        with self._lock:
-            return self._entries.pop(run_id, None)
-
-
-@dataclass(frozen=True)
-class _ModelCall:
-    thread_id: str
-    agent: str
-    name: str
-    prompt: Sequence[Any]
-    tools: Sequence[Any]
-    segment: str | None
 
 
 class UQCallbackHandler(GraphCallbackHandler):
@@ -122,8 +87,8 @@ class UQCallbackHandler(GraphCallbackHandler):
         self._recorder = Recorder(self._monitor, path, redact, max_threads)
         self._results = Threads(max_threads)
         self._counter = TokenCounter(may_download=download_tiktoken)
-        self._thread_of: _InFlight[str] = _InFlight()
-        self._model_calls: _InFlight[_ModelCall] = _InFlight()
+        self._thread_of: InFlight[str] = InFlight()
+        self._model_calls: InFlight[ModelCall] = InFlight()
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait until all that has been seen is scored, logged and sent. False if `timeout` seconds were not enough."""
@@ -189,10 +154,10 @@ class UQCallbackHandler(GraphCallbackHandler):
         if thread_id is None or self._recorder.log is None:
             return
         if self._thread_of.get(parent_run_id) is None:
-            for messages in _message_lists(outputs):
+            for messages in message_lists(outputs):
                 self._in_order(self._recorder.finish, thread_id, list(messages))
             return
-        for uq in _verdicts(outputs):
+        for uq in verdicts(outputs):
             if labels := uq["gate"].get("labels"):
                 self._note(thread_id, labels=labels)
             elif estimated := uq["gate"].get("estimated"):
@@ -219,7 +184,7 @@ class UQCallbackHandler(GraphCallbackHandler):
         # A namespace is "node:task id|node:task id", with new ids on every step.
         nodes = [part.split(":")[0] for part in str(metadata.get("langgraph_checkpoint_ns", "")).split("|")]
         path = "/".join(node for node in nodes if not node.isdigit())
-        call = _ModelCall(
+        call = ModelCall(
             thread_id=self._thread_id(run_id, parent_run_id, metadata),
             agent=path,
             name=str(metadata.get("lc_agent_name") or path),
@@ -239,7 +204,7 @@ class UQCallbackHandler(GraphCallbackHandler):
             # The agent's node may change the reply before a queued job reads it.
             self._in_order(self._assess, run_id, call, copy.deepcopy(reply) if self._worker else reply)
 
-    def _assess(self, run_id: UUID, call: _ModelCall, reply: Any) -> None:
+    def _assess(self, run_id: UUID, call: ModelCall, reply: Any) -> None:
         started = time.time_ns()
         reported = getattr(reply, "usage_metadata", None)
         usage = self._counter.count(reported, [] if reported else parse_messages(call.prompt), parse_message(reply))
@@ -266,18 +231,3 @@ class UQCallbackHandler(GraphCallbackHandler):
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
         self._model_calls.pop(run_id)
-
-
-def _message_lists(outputs: Any) -> list[Sequence[Any]]:
-    """Every list of messages in a graph's final state, whatever its key."""
-    values = outputs.values() if isinstance(outputs, Mapping) else getattr(outputs, "__dict__", {}).values()
-    return [v for v in values if isinstance(v, list) and v and all(hasattr(m, "additional_kwargs") for m in v[-2:])]
-
-
-def _verdicts(outputs: Any) -> Iterator[Mapping[str, Any]]:
-    """The `uq` that one of the gate's nodes has just written, with any reviewer's labels or estimates in it."""
-    for output in outputs if isinstance(outputs, list) else [outputs]:
-        update = getattr(output, "update", None) if not isinstance(output, Mapping) else output
-        uq = update.get("uq") if isinstance(update, Mapping) and set(update) <= _GATES_KEYS else None
-        if isinstance(uq, Mapping) and "gate" in uq:
-            yield uq

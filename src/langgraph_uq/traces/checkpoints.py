@@ -1,18 +1,20 @@
 """Every thread in a LangGraph checkpointer, read and never written."""
 
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from langgraph_uq.errors import InputError, require_extra
 from langgraph_uq.traces.damage import Damage
 from langgraph_uq.traces.formats.sightings import Stitcher, View
 from langgraph_uq.traces.run import Run
 
+# SQLAlchemy names a driver too.
+_SCHEME = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.I)
 _LISTING = "SELECT thread_id, checkpoint_ns, checkpoint_id FROM checkpoints"
 
 Saved = tuple[str, dict[str, list[Any]]]
@@ -20,7 +22,7 @@ Saved = tuple[str, dict[str, list[Any]]]
 
 
 def is_postgres_url(source: object) -> bool:
-    return isinstance(source, str) and source.startswith(("postgres://", "postgresql://"))
+    return isinstance(source, str) and _SCHEME.match(source) is not None
 
 
 def is_saver(source: object) -> bool:
@@ -55,18 +57,17 @@ def read_checkpoints(source: Any, damage: Damage) -> Iterator[Run]:
     # Each saver raises its own driver's errors.
     except Exception as error:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
-        if is_postgres_url(source) and (password := _password(source)):
-            cause = cause.replace(password, "***")
+        for secret in _secrets(source) if is_postgres_url(source) else ():
+            cause = cause.replace(secret, "***")
         raise InputError(f"{name}: cannot be read as a LangGraph checkpointer: {cause}") from None
     if silent:
         damage.note(f"{name}: {silent} threads hold no list of messages")
 
 
-def _password(url: str) -> str | None:
-    try:
-        return urlsplit(url).password
-    except ValueError:
-        return url.rpartition("@")[0].rpartition(":")[2]
+def _secrets(url: str) -> list[str]:
+    """The password and its pieces, since one that was not escaped is split, and quoted as a host or a port."""
+    given = [url.partition("://")[2].rpartition("@")[0].partition(":")[2], *re.findall(r"password=([^&]*)", url)]
+    return [piece for password in given for piece in (password, *re.split(r"[@/:?#]", password)) if len(piece) > 2]
 
 
 @contextmanager
@@ -83,8 +84,8 @@ def _opened(source: Any) -> Iterator[tuple[Any, Sequence[Sequence[str]]]]:
         import psycopg
         from langgraph.checkpoint.postgres import PostgresSaver
 
-        rows = psycopg.rows.dict_row
-        with psycopg.connect(source, autocommit=True, row_factory=rows, connect_timeout=10) as remote:
+        url, rows = _SCHEME.sub("postgresql://", source, 1), psycopg.rows.dict_row
+        with psycopg.connect(url, autocommit=True, row_factory=rows, connect_timeout=10) as remote:
             remote.execute("SET default_transaction_read_only = on")
             yield PostgresSaver(remote, serde=strict), [tuple(row.values()) for row in remote.execute(_LISTING)]
     else:

@@ -9,22 +9,18 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
 from langgraph_uq.trajectory import dates, numbers, text
+from langgraph_uq.trajectory.documents import EMAIL, LOCAL_DIGITS, PHONE, Document, read_document, read_system
 from langgraph_uq.trajectory.values import Value
 
 Source = Literal["system", "user", "tool"]
 
-_FILE_ENDING = re.compile(r"(?<=\d)\.[a-z]{2,4}$")
-_PHONE = re.compile(r"(?<![\w+-])\+?\(?\d[\d ().-]{5,24}\d(?![\w-])")
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _SHORT_PREFIX = re.compile(r"[a-z]{1,3}((?!(?:19|20)\d\d$)\d{4,})$")
 _SHORT_HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,12}$")
 _MINOR_UNITS = re.compile(r"cents?\b|pence|minor|smallest", re.I)
-_LOCAL_DIGITS = 9
 _MOST_PLACES = 64
 _MOST_SEARCHED = 400
 _GAPS = str.maketrans("", "", " -")
@@ -43,49 +39,6 @@ class Seen:
     @property
     def absent(self) -> bool:
         return not self.messages and not self.inferred
-
-
-@dataclass(frozen=True, slots=True)
-class Document:
-    """One message's text, as the keys by which it can be found."""
-
-    keys: frozenset[Hashable]
-    amounts: tuple[float, ...]
-    words: frozenset[str]
-    relative_dates: bool
-    said: str
-    """A person's folded text, for the searches that keys cannot serve."""
-
-
-def read_document(raw: str, *, by_person: bool) -> Document:
-    """People write values in many ways, so their text gets the slower, looser reading."""
-    folded = text.fold(raw)
-    listed = text.tokens(folded)
-    keys: set[Hashable] = set(listed)
-    keys.update([_FILE_ENDING.sub("", token) for token in set(listed) if "." in token])
-    keys.update(("sounds", consonants) for consonants in text.foreign_skeletons(raw))
-    keys.update(("email", address) for address in (_EMAIL.findall(folded) if "@" in folded else ()))
-    for phone in set(_PHONE.findall(folded)):
-        if len(digits := re.sub(r"\D", "", phone)) >= _LOCAL_DIGITS - 2:
-            keys.update((digits, digits if phone[0] == "+" else ("local", digits[-_LOCAL_DIGITS:])))
-    amounts = numbers.amounts_in(folded) if by_person else numbers.numerals_in(folded)
-    if not raw.isascii():
-        amounts |= numbers.chinese_numerals_in(raw)
-    keys.update(amounts)
-    for year, month, day in dates.dates_in(folded) if by_person or len(raw) < 600 else dates.iso_dates_in(folded):
-        keys.update(((year, month, day), (month, day)))
-    return Document(
-        keys=frozenset(keys),
-        amounts=tuple(sorted(amounts)),
-        words=frozenset(text.content_words(folded)),
-        said=folded if by_person else "",
-        relative_dates=by_person and dates.speaks_of_relative_date(folded),
-    )
-
-
-@lru_cache(maxsize=16)
-def _read_system(raw: str) -> Document:
-    return read_document(raw, by_person=True)
 
 
 class Evidence:
@@ -108,7 +61,7 @@ class Evidence:
         """Index a message, less the values in `without`, and return how many of its keys are new."""
         for value in without:
             raw = re.sub(re.escape(value.lstrip("#")), " ", raw, flags=re.I)
-        document = _read_system(raw) if source == "system" else read_document(raw, by_person=source == "user")
+        document = read_system(raw) if source == "system" else read_document(raw, by_person=source == "user")
         known = len(self._messages)
         for key in document.keys:
             self._messages[key].append(index)
@@ -146,7 +99,7 @@ class Evidence:
 
     def find_identifier(self, identifier: str) -> Seen:
         folded = text.fold(identifier)
-        if _EMAIL.fullmatch(folded):
+        if EMAIL.fullmatch(folded):
             return self._holding(("email", folded))
         parts = text.tokens(folded)
         for keys in (parts, ["".join(parts)]):
@@ -154,9 +107,9 @@ class Evidence:
                 return seen
         if found := self._spelled_out(folded):
             return self._seen(found)
-        if _PHONE.fullmatch(folded):
+        if PHONE.fullmatch(folded):
             digits = re.sub(r"\D", "", folded)
-            for key in (digits, ("local", digits[-_LOCAL_DIGITS:]))[: 1 + (folded[0] == "+")]:
+            for key in (digits, ("local", digits[-LOCAL_DIGITS:]))[: 1 + (folded[0] == "+")]:
                 if (seen := self._holding(key)).messages:
                     return seen
         if _SHORT_HASH.match(folded):
