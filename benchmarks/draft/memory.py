@@ -1,7 +1,7 @@
 """The memory of a process that scores many live conversations with the draft."""
 
-import resource
-import sys
+import re
+from pathlib import Path
 
 from benchmarks import data
 from benchmarks.draft.turns import assess, first_writes, read_ahead
@@ -13,7 +13,8 @@ IN_ALL = 1000
 
 
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    """Not by getrusage, whose peak a process inherits from its parent."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 
 def main() -> None:

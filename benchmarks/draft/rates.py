@@ -24,7 +24,7 @@ from langgraph_uq.draft.scorer import DraftScorer
 SHAPES = ((256, 128), (1024, 256))
 """Tokens cached, and tokens read: a passage of ours, and a long context."""
 SCORED = 64
-ROUNDS = 5
+ROUNDS = 4
 SIDE = 1536
 
 
@@ -46,10 +46,11 @@ def theirs(tokens: list[int], cached: int) -> Callable[[], float]:
 
 
 def llama_cpp(model: Path, cached: int, new: int) -> float:
-    """It computes the logits of one token, where the others compute those of 64."""
-    options = {"-m": model, "-d": cached, "-p": new, "-n": 0, "-t": THREADS, "-r": 3, "-o": "json"}
+    """It computes the logits of one token, where the others compute those of 64. It gets its quicker attention."""
+    options = {"-m": model, "-d": cached, "-p": new, "-n": 0, "-t": THREADS, "-r": 3, "-fa": "0,1", "-o": "json"}
     command = [Path(find_server()).with_name("llama-bench"), *(str(part) for pair in options.items() for part in pair)]
-    return new / float(json.loads(subprocess.run(command, capture_output=True, check=True).stdout)[0]["avg_ts"])
+    results = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return new / max(rate for result in results for rate in result["samples_ts"])
 
 
 def multiply_rate(integers: bool) -> float:
@@ -96,9 +97,9 @@ def main() -> None:
         for cached, new in SHAPES:
             tokens = everything[-cached - new :]
             timers = {"PyTorch": theirs(tokens, cached), **{n: ours(s, tokens, cached) for n, s in scorers.items()}}
-            # Taking turns spreads the machine's noise over all of them.
-            medians = np.median([[timer() for timer in timers.values()] for _ in range(ROUNDS)], axis=0)
-            times = {"llama.cpp, Q8_0": llama_cpp(gguf, cached, new), **dict(zip(timers, medians, strict=True))}
+            # They take turns, and each is given its best time: noise only ever slows one down.
+            best = np.min([[min(timer(), timer()) for timer in timers.values()] for _ in range(ROUNDS)], axis=0)
+            times = {"llama.cpp, Q8_0": llama_cpp(gguf, cached, new), **dict(zip(timers, best, strict=True))}
             rows = [[name, f"{new / each:.0f}", f"{each / times['int8']:.2f}"] for name, each in times.items()]
             data.print_table(f"{new} tokens after {cached} cached", ["", "tokens a second", "int8's lead"], rows)
             weighted, attention = operations(cached, new)

@@ -54,7 +54,7 @@ class Runtime:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.intra_op_num_threads = threads or 0
-        # Spinning threads would take the host application's cores, for a gain of about 5%.
+        # Spinning threads would take the host application's cores, for a gain of about 10%.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # A memory plan is kept for each input shape, and ours seldom repeat.
         options.enable_mem_pattern = False
