@@ -1,5 +1,6 @@
 """The exported graph in ONNX Runtime, with one key/value buffer that it updates in place."""
 
+import mmap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from langgraph_uq.errors import DraftError
 
 STATISTICS = ("surprisal", "gap", "entropy")
 STATE = "state"
+_LEAST_MAPPED = 1 << 17
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 Block = NDArray[Any]
@@ -41,6 +43,15 @@ def _cuda_works() -> bool:
     except Exception:
         return False
     return True
+
+
+def _copied(block: Block) -> Block:
+    """Into pages of its own. On the heap, evicted blocks leave holes, and the process grows past the cache's bound."""
+    if block.nbytes < _LEAST_MAPPED:
+        return block.copy()
+    copy = np.frombuffer(mmap.mmap(-1, block.nbytes, access=mmap.ACCESS_COPY), block.dtype).reshape(block.shape)
+    copy[...] = block
+    return copy
 
 
 class Runtime:
@@ -104,7 +115,7 @@ class Runtime:
     def save(self, start: int, end: int) -> Block:
         for part, buffer in zip(self._host, self._buffers, strict=True) if self._mirrored else ():
             part[:] = buffer.numpy()
-        return self._host[..., start:end, :].copy()
+        return _copied(self._host[..., start:end, :])
 
     def restore(self, start: int, blocks: Sequence[Block]) -> None:
         """Put `blocks` after the first `start` tokens, which must have been saved or restored before."""
