@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import uuid
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import count, cycle, islice
 from pathlib import Path
@@ -32,27 +33,39 @@ def one_long_run(runs: list[Run], turns: int) -> list[dict]:
     return messages
 
 
-def seconds(work: Callable[[], object], repeats: int) -> float:
+def score_whole(monitor: Monitor, messages: list[dict]) -> None:
+    deque(monitor.assess_run(messages), maxlen=0)
+
+
+def score_live(monitor: Monitor, messages: list[dict]) -> None:
+    """`assess` at each turn, on the conversation so far."""
+    for index, message in enumerate(messages):
+        if message["role"] == "assistant":
+            monitor.assess(messages[: index + 1])
+
+
+def seconds_a_run(score: Callable[[Monitor, list[dict]], None], runs: list[Run], turns: int) -> float:
     """Of this process's own CPU time, and the least of several."""
+    # Short runs are timed on ten different stretches, so that each size sees a like mix of turns.
+    samples = [one_long_run(runs[start * 8 :], turns) for start in range(max(1, 1000 // turns))]
     times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        work()
+    for _ in range(3 if turns < TURNS[-1] else 1):
+        monitor, started = Monitor(tools=runs[0].tools), time.process_time()
+        for messages in samples:
+            score(monitor, messages)
         times.append(time.process_time() - started)
-    return min(times)
+    return min(times) / len(samples)
 
 
 def time_rows(domain: str) -> Iterator[list[str]]:
-    runs, earlier = data.runs(domain), None
+    runs, earlier = data.runs(domain), {}
     for turns in TURNS:
-        # Short runs are timed on ten different stretches, so that each size sees a like mix of turns.
-        samples = [one_long_run(runs[start * 8 :], turns) for start in range(max(1, 1000 // turns))]
-        monitor, repeats = Monitor(tools=runs[0].tools), 3 if turns < TURNS[-1] else 1
-        whole = seconds(lambda: [sum(1 for _ in monitor.assess_run(m)) for m in samples], repeats) / len(samples)  # noqa: B023
-        monitor.assess(samples[0])
-        live = seconds(lambda: monitor.assess(samples[0]), 3)  # noqa: B023
-        yield [domain, f"{turns:,}", f"{whole:.2f}", f"{whole / earlier:.1f}" if earlier else "-", f"{live * 1e3:.0f}"]
-        earlier = whole
+        row = [domain, f"{turns:,}"]
+        for score in (score_whole, score_live):
+            seconds = seconds_a_run(score, runs, turns)
+            row += [f"{seconds:.2f}", f"{seconds / earlier[score]:.1f}" if score in earlier else "-"]
+            earlier[score] = seconds
+        yield row
 
 
 def resident_mb() -> float:
@@ -86,6 +99,6 @@ def memory_rows() -> Iterator[list[str]]:
 if __name__ == "__main__":
     if "memory" not in sys.argv:
         rows = [row for domain in ("retail", "coding") for row in time_rows(domain)]
-        data.print_table("Time", ["", "turns", "whole run, s", "against a tenth", "one live turn, ms"], rows)
+        data.print_table("Time", ["", "turns", "whole run, s", "against a tenth", "live, s", "against a tenth"], rows)
     if "time" not in sys.argv:
         data.print_table("Memory", ["turns", "MB", "against the first"], list(memory_rows()))

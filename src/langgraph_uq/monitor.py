@@ -4,7 +4,7 @@ import asyncio
 import copy
 import logging
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -23,8 +23,10 @@ from langgraph_uq.policy.promises import Promises
 from langgraph_uq.policy.settings import tool_names
 from langgraph_uq.risk.calibration import Calibration, bundled
 from langgraph_uq.scoring import report
-from langgraph_uq.scoring.session import Session, SessionCache
+from langgraph_uq.scoring.session import Session, identity
+from langgraph_uq.scoring.shelf import Shelf
 from langgraph_uq.scoring.toolboxes import Toolboxes
+from langgraph_uq.scoring.transcripts import Transcripts
 from langgraph_uq.signals import BUILT_IN, ESTIMATED, Signal
 from langgraph_uq.signals.draft import Draft
 from langgraph_uq.signals.measurement import Measurement, measure
@@ -64,6 +66,7 @@ class Monitor:
         self._toolboxes = Toolboxes(tools, {**named, "the policy": self.policy.named_tools})
         self._system = _system_message(system)
         self._signals = _all_signals(extra_signals)
+        self._transcripts = Transcripts()
         self._draft: Draft | None = None
         self._equip(bundled() if calibration is None else calibration, draft)
 
@@ -81,7 +84,7 @@ class Monitor:
         else:
             check(None)
         self._extras: tuple[Signal, ...] = (self._draft,) if self._draft else ()
-        self._sessions = SessionCache()
+        self._sessions: Shelf[Session] = Shelf()
         self._reading_ahead = Worker("langgraph-uq-prefetch", _MOST_PREFETCHES, expendable=True)
         self._promises = Promises(self.policy, self.calibration.held_out)
 
@@ -101,22 +104,23 @@ class Monitor:
         prompt. `history_cut` says that earlier messages were removed, where that leaves no trace.
         Messages that cannot be read raise; a failure in scoring is reported in `error`.
         """
-        parsed = parse_messages(messages)
+        transcript = self._transcripts.read(messages)
+        parsed = transcript.messages
         last = next((i for i in reversed(range(len(parsed))) if parsed[i].role == "assistant"), None)
         if last is None:
             raise InputError("there is no AI message to assess")
         context = self._with_system(parsed[:last], system)
         toolbox, rivals = self._toolboxes.for_turn(tools), parse_messages(samples or ())
-        if excess := first_excess([*context, parsed[last]]):
+        added = context[: len(context) - last]
+        if excess := first_excess(added) or transcript.excess_within(last + 1):
             return self._refused(Turn(History(toolbox), parsed[last]), excess, segment)
-        keys = self._sessions.keys((toolbox.digest, history_cut), context)
-        session = self._sessions.take(keys) or self._new_session(toolbox, history_cut)
+        key, session = self._session_for(added, transcript.keys[: last + 1], toolbox, history_cut)
         try:
             session.catch_up(context)
             assessment = self._assess(session, Turn(session.history, parsed[last], samples=rivals), segment)
         except Exception as error:
             return self._failed(Turn(session.history, parsed[last]), error, segment)
-        self._sessions.put(keys[-1], session)
+        self._sessions.put(key, session)
         return assessment
 
     async def aassess(self, messages: Iterable[Any], **options: Any) -> Assessment:
@@ -135,15 +139,16 @@ class Monitor:
             self._reading_ahead.submit(partial(self._read_ahead, self._draft, list(messages), system, tools))
 
     def _read_ahead(self, draft: Draft, messages: list[Any], system: object, tools: Iterable[Any] | None) -> None:
-        context, toolbox = self._with_system(parse_messages(messages), system), self._toolboxes.for_turn(tools)
-        if first_excess(context):
+        transcript = self._transcripts.read(messages)
+        context, toolbox = self._with_system(transcript.messages, system), self._toolboxes.for_turn(tools)
+        added = context[: len(context) - len(transcript.messages)]
+        if first_excess(added) or transcript.excess:
             return
-        keys = self._sessions.keys((toolbox.digest, False), context)
-        session = self._sessions.take(keys) or self._new_session(toolbox, cut=False)
+        key, session = self._session_for(added, transcript.keys, toolbox, cut=False)
         # A model that answers at once has had its turn assessed already.
         with suppress(UnreachableDraftError):
             jobs = [] if session.has_scored(context) else draft.preparations(session.catch_up(context))
-            self._sessions.put(keys[-1], session)
+            self._sessions.put(key, session)
             for job in jobs:
                 job()
 
@@ -166,6 +171,14 @@ class Monitor:
         finding = Finding(kind=OVER_LIMIT, text=f"The turn was not scored: {excess.cause}.")
         blank = replace(report.unscored(turn, excess.cause, self.calibration), findings=(finding,))
         return decide(blank, turn, self.policy, self._promises, segment)
+
+    def _session_for(
+        self, added: list[Message], prefixes: list[int], toolbox: Toolbox, cut: bool
+    ) -> tuple[Hashable, Session]:
+        """The key of the whole context, and the session that has read most of it. `added` is a system prompt."""
+        setting = hash((toolbox.digest, cut, *map(identity, added)))
+        session = self._sessions.take((setting, prefix) for prefix in reversed(prefixes))
+        return (setting, prefixes[-1]), session or self._new_session(toolbox, cut)
 
     def _new_session(self, toolbox: Toolbox, cut: bool) -> Session:
         return Session(History(toolbox, cut=cut), self._signals, self.calibration)

@@ -10,6 +10,7 @@ from langgraph_uq.cli import options, output
 from langgraph_uq.cli.rules import rules_table
 from langgraph_uq.errors import InputError
 from langgraph_uq.risk.calibration import Calibration
+from langgraph_uq.risk.rules import Rule
 from langgraph_uq.training.fit import fit_tracked
 
 HEAD_TITLES = {
@@ -45,8 +46,8 @@ def fit(
         holdout,
         output.with_progress,
         options.spread_of(engine, monitor, draft),
+        earlier_rules=_rules_in(target),
     )
-    calibration = _keeping_switches(calibration, target)
     calibration.save(target)
     if as_json:
         rules = [rule.to_dict() for rule in calibration.rules]
@@ -70,15 +71,11 @@ def supply_line(counts: Mapping[str, Any]) -> str:
     return f"{counts['runs']} runs in {counts['groups']} groups. Calls: {calls}. Runs: {outcomes}."
 
 
-def _keeping_switches(calibration: Calibration, replaced: Path) -> Calibration:
-    """A rule that was switched off in the file being replaced stays off."""
+def _rules_in(replaced: Path) -> list[Rule]:
     try:
-        earlier = Calibration.load(replaced).rules
+        return Calibration.load(replaced).rules
     except InputError:
-        return calibration
-    for rule_id in {rule.id for rule in earlier if not rule.enabled} & {rule.id for rule in calibration.rules}:
-        calibration = calibration.with_rule(rule_id, enabled=False)
-    return calibration
+        return []
 
 
 def _quality_row(name: str, head: Mapping[str, Any]) -> list[str]:

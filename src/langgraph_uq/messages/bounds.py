@@ -17,9 +17,9 @@ class Excess(NamedTuple):
     cause: str
 
 
-def first_excess(messages: Sequence[Message]) -> Excess | None:
-    turns = 0
-    for index, message in enumerate(messages):
+def first_excess(messages: Sequence[Message], *, start: int = 0, turns: int = 0) -> Excess | None:
+    """`start` messages, with `turns` turns among them, came before these."""
+    for index, message in enumerate(messages, start):
         turns += message.by_agent
         if cause := f"the run is over the limit of {MOST_TURNS:,} turns" if turns > MOST_TURNS else _excess(message):
             return Excess(index, cause)

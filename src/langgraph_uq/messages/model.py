@@ -99,11 +99,16 @@ def fingerprint(message: Message) -> str:
     return hashlib.sha256(calls.encode()).hexdigest()[:32]
 
 
-def parse_messages(messages: Iterable[object]) -> list[Message]:
+def listed(messages: Iterable[object]) -> list[object]:
     if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
         raise InputError(f"messages must be a list, got {type(messages).__name__}")
+    return list(messages)
+
+
+def parse_messages(messages: Iterable[object], *, start: int = 0) -> list[Message]:
+    """`start` is the number by which an error names the first."""
     parsed = []
-    for index, message in enumerate(messages):
+    for index, message in enumerate(listed(messages), start):
         try:
             parsed.append(parse_message(message))
         except InputError as error:

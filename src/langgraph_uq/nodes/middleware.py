@@ -58,7 +58,7 @@ class UQMiddleware(agents.AgentMiddleware[_State, Any, Any]):
         self._models = ExtraModels.checked(estimators, question_model)
 
     def before_model(self, state: _State, runtime: Any) -> dict[str, Any] | None:
-        repaired = repaired_or_none(state["messages"])
+        repaired = repaired_or_none(state["messages"], self._monitor)
         return {"messages": Overwrite(repaired)} if repaired else None
 
     def wrap_model_call(

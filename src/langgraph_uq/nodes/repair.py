@@ -6,6 +6,7 @@ from typing import Any
 from langchain_core.runnables import ensure_config
 
 from langgraph_uq.messages import Message, marks, parse_messages
+from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes.runtime import read_channel
 from langgraph_uq.nodes.verdict import is_cleared
 from langgraph_uq.nodes.writing import not_executed, one_per_id, outcome_unknown
@@ -18,10 +19,14 @@ def repair_history(messages: Sequence[Any]) -> list[Any]:
     `add_uncertainty_gate` and `UQMiddleware` do this for you; in a graph wired by hand, pass the
     agent's messages through it.
     """
+    return _repaired(messages, parse_messages(messages))
+
+
+def _repaired(messages: Sequence[Any], parsed: Sequence[Message]) -> list[Any]:
     repaired: list[Any] = []
     asker: Message | None = None
     answered: set[str | None] = set()
-    for raw, message in zip(messages, parse_messages(messages), strict=True):
+    for raw, message in zip(messages, parsed, strict=True):
         if message.role == "tool":
             expected = asker is not None and any(call.id == message.call_id for call in asker.calls)
             # A reducer appends our answer at the end, away from its call, when a subgraph returns it.
@@ -45,7 +50,7 @@ def _was_cleared(message: Message) -> bool:
     )
 
 
-def repaired_or_none(messages: Sequence[Any]) -> list[Any] | None:
-    repaired = repair_history(messages)
+def repaired_or_none(messages: Sequence[Any], monitor: Monitor) -> list[Any] | None:
+    repaired = _repaired(messages, monitor._transcripts.read(messages).messages)
     unchanged = len(repaired) == len(messages) and all(a is b for a, b in zip(repaired, messages, strict=True))
     return None if unchanged else repaired

@@ -11,7 +11,6 @@ from langgraph_uq.errors import InputError
 from langgraph_uq.estimators import Estimators
 from langgraph_uq.estimators.chat import Chat, as_chat
 from langgraph_uq.estimators.wording import reworded
-from langgraph_uq.messages import parse_messages
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.nodes.repair import repaired_or_none
 from langgraph_uq.nodes.runtime import field_of, read_messages, segment_of, stream
@@ -55,7 +54,7 @@ class UQNode:
 
     def __call__(self, state: GateInput, config: RunnableConfig | None = None) -> dict[str, Any]:
         messages = read_messages(state, config, self._messages_key)
-        repaired = repaired_or_none(messages)
+        repaired = repaired_or_none(messages, self._monitor)
         verdict = score_turn(
             self._monitor,
             repaired or messages,
@@ -86,7 +85,7 @@ def score_turn(
     models: ExtraModels | None = None,
 ) -> Verdict:
     """The next value of `uq`. If the thread no longer opens as it did, its history was trimmed."""
-    parsed = parse_messages(messages)
+    parsed = monitor._transcripts.read(messages).messages
     before = (verdict_for(uq, messages_key) or {}).get("gate", {})
     first = next((message for message in parsed if message.role != "system"), None)
     opening = first and (first.id or first.digest.hex())
@@ -101,7 +100,7 @@ def score_turn(
         assessment, extras = models.estimators._assess(monitor, messages, options)
         gate |= {"estimated": extras} if extras else {}
     else:
-        assessment = monitor.assess(parsed, **options)
+        assessment = monitor.assess(messages, **options)
     if models and models.wording and assessment.question:
         assessment = replace(assessment, question=reworded(assessment.question, parsed, models.wording))
     stream({"type": "uq_assessment", **assessment.to_dict()})

@@ -44,7 +44,7 @@ def with_repaired_input(agent: Any, monitor: Monitor, messages_key: str, tools: 
         messages = field_of(state, messages_key)
         if not isinstance(messages, list | tuple):
             return state
-        repaired = repaired_or_none(messages)
+        repaired = repaired_or_none(messages, monitor)
         monitor.prefetch(repaired or messages, tools=tools)
         if repaired is None:
             return state

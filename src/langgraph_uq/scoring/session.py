@@ -1,7 +1,5 @@
-"""A conversation scored up to some message, kept so that the next turn starts from there."""
+"""A conversation scored up to some message."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,11 +11,8 @@ from langgraph_uq.signals.logprobs import token_logprobs
 from langgraph_uq.signals.measurement import Measurement, measure
 from langgraph_uq.trajectory import History, Turn
 
-_MOST_SESSIONS = 64
-_MOST_CHARS = 4_000_000
 
-
-def _identity(message: Message) -> int:
+def identity(message: Message) -> int:
     """Covers everything in a message that a later score can depend on."""
     logprobs = tuple(token["logprob"] for token in token_logprobs(message)) if message.uq else ()
     written = tuple(call.arguments for call in message.calls)
@@ -41,7 +36,7 @@ class Session:
         """
         measurement = measure(turn, self._signals)
         step = self._step(measurement)
-        self._scored = (_identity(turn.message), step.after)
+        self._scored = (identity(turn.message), step.after)
         if extras:
             return replace(self._step(measure(turn, extras, onto=measurement)), ledger=step.ledger)
         return step
@@ -57,7 +52,7 @@ class Session:
 
     def append(self, message: Message) -> None:
         if message.by_agent:
-            if self._scored and self._scored[0] == _identity(message):
+            if self._scored and self._scored[0] == identity(message):
                 self._progress = self._scored[1]
             else:
                 self._progress = self._step(measure(Turn(self.history, message), self._signals)).after
@@ -67,42 +62,3 @@ class Session:
 
     def _step(self, turn: Measurement) -> Step:
         return take_step(self._calibration.heads, self._progress, turn)
-
-
-class SessionCache:
-    """A session is taken out while in use, so no two threads ever share one."""
-
-    def __init__(self) -> None:
-        self._sessions: OrderedDict[int, Session] = OrderedDict()
-        self._chars = 0
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[type["SessionCache"], tuple[()]]:
-        return SessionCache, ()
-
-    @staticmethod
-    def keys(setting: object, messages: Sequence[Message]) -> list[int]:
-        """A key for each prefix of `messages`, the empty one first."""
-        keys = [hash(setting)]
-        for message in messages:
-            keys.append(hash((keys[-1], _identity(message))))
-        return keys
-
-    def take(self, keys: Sequence[int]) -> Session | None:
-        """The session that has read the longest of these prefixes."""
-        with self._lock:
-            return next((self._pop(key) for key in reversed(keys) if key in self._sessions), None)
-
-    def put(self, key: int, session: Session) -> None:
-        with self._lock:
-            if key in self._sessions:
-                self._pop(key)
-            self._sessions[key] = session
-            self._chars += session.chars
-            while len(self._sessions) > _MOST_SESSIONS or (self._chars > _MOST_CHARS and len(self._sessions) > 1):
-                self._pop(next(iter(self._sessions)))
-
-    def _pop(self, key: int) -> Session:
-        session = self._sessions.pop(key)
-        self._chars -= session.chars
-        return session

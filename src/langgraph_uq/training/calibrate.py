@@ -1,6 +1,6 @@
 """Fitted heads as a calibration, with an account of what they learned."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +22,13 @@ _STRONGEST_SHOWN = 5
 
 
 def calibrate(
-    examples: Sequence[Example], monitor: Monitor, start: Start, split: Split, holdout: float, track: Track
+    examples: Sequence[Example],
+    monitor: Monitor,
+    start: Start,
+    split: Split,
+    holdout: float,
+    track: Track,
+    switched_off: Collection[str],
 ) -> Calibration:
     counts = supply.count_labels(examples)
     supply.require_contrast(counts)
@@ -30,7 +36,6 @@ def calibrate(
     train = [example for example in examples if example.group not in aside]
     folds = make_folds(train, split)
     fitted = fit_heads(train, folds, start, track)
-    switched_off = {rule.id for rule in monitor.calibration.rules if not rule.enabled}
     heads = {
         name: replace(fit.head, rules=[replace(r, enabled=r.id not in switched_off) for r in fit.head.rules])
         for name, fit in fitted.items()

@@ -7,6 +7,7 @@ from langgraph_uq.errors import InputError
 from langgraph_uq.monitor import Monitor, PathLike
 from langgraph_uq.parallel import Engine, Spread, checked_engine
 from langgraph_uq.risk.calibration import Calibration
+from langgraph_uq.risk.rules import Rule
 from langgraph_uq.traces import read_runs
 from langgraph_uq.traces.census import census
 from langgraph_uq.traces.reader import RunSource
@@ -46,7 +47,9 @@ def fit_tracked(
     track: Track,
     spread: Spread,
     skip_bad: bool = False,
+    earlier_rules: Sequence[Rule] = (),
 ) -> Calibration:
+    """A rule that is switched off in the monitor, or among `earlier_rules`, stays off."""
     require_extra()
     from langgraph_uq.training.calibrate import calibrate
     from langgraph_uq.training.priors import starting_point
@@ -58,7 +61,9 @@ def fit_tracked(
     monitor = monitor or Monitor()
     start = starting_point(monitor, related)
     loaded = read_runs(runs, skip_bad=skip_bad)
-    fitted = calibrate(measure_runs(loaded, monitor, track, spread=spread), monitor, start, split, holdout, track)
+    examples = measure_runs(loaded, monitor, track, spread=spread)
+    switched_off = {rule.id for rule in (*monitor.calibration.rules, *earlier_rules) if not rule.enabled}
+    fitted = calibrate(examples, monitor, start, split, holdout, track, switched_off)
     counted, recorded = census(loaded), {tool.name: tool for run in loaded for tool in run.tools or ()}
     toolbox = monitor._toolboxes.for_turn(monitor._tools_for_run(recorded.values()))
     advice = [*fitted.about["advice"], *advice_on_tools(map(toolbox.get, counted["tools"]))]
