@@ -26,6 +26,7 @@ _MOST_AT_ONCE = 32
 
 class DraftService:
     def __init__(self, model: DraftModel) -> None:
+        cluster.keep_replica_on_its_node_address()
         self._scorer = scorer = DraftScorer(model)
         self._served = Served(scorer.exported.name, scorer.exported.digest, scorer.window, scorer.build)
 

@@ -57,6 +57,17 @@ def _start(ray: Any, address: str | None, cpus: int | None) -> None:
         ray.init(address="local", num_cpus=cpus, include_dashboard=False, **quiet)
 
 
+def keep_replica_on_its_node_address() -> None:
+    """Once built, a Serve replica listens for its peers on every interface, even where Ray itself is on loopback."""
+    import ray
+    from ray.serve._private import replica
+
+    listen, node = getattr(replica, "add_port_to_grpc_server", None), ray.util.get_node_ip_address()
+    host = f"[{node}]" if ":" in node else node
+    if listen is not None:
+        replica.add_port_to_grpc_server = lambda server, address: listen(server, address.replace("[::]", host))
+
+
 @contextmanager
 def mapped(work: Callable[[T], R], items: Iterable[T]) -> Iterator[Iterator[R]]:
     """Only a few chunks are out at a time, so `items` can be a stream. Ray redoes the chunk of a worker that dies."""
