@@ -5,13 +5,12 @@ import numpy as np
 from benchmarks import data
 from langgraph_uq import Monitor, Policy
 from langgraph_uq.risk import metrics
-from langgraph_uq.traces.files import read_records
 
 IDENTIFIERS_ONLY = Policy(on_finding=dict.fromkeys(("guessed_value", "missing_value", "ungrounded_amount"), "proceed"))
 
 
 def share_asked(expected: str, policy: Policy | None = None) -> list[float] | None:
-    runs = [run for _, run in read_records(data.FOLDER / "when2call.jsonl.gz") if run["expected"] == expected]
+    runs = [run for run in data.records("when2call") if run["expected"] == expected]
     monitors = (
         Monitor(run["tools"], writes=[t["function"]["name"] for t in run["tools"]], policy=policy) for run in runs
     )

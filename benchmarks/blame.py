@@ -1,7 +1,5 @@
 """How often blame names the right message: `python -m benchmarks.blame [--advantage]`."""
 
-import gzip
-import json
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -26,8 +24,7 @@ Marked = tuple[Run, dict[int, dict[str, float]], int]
 @cache
 def marked_runs() -> list[Marked]:
     """Each run's features, and the message that the data set's authors blame."""
-    with gzip.open(data.FOLDER / "multi-agent.jsonl.gz", "rt") as file:
-        mistakes = [json.loads(line)["first_mistake"] for line in file]
+    mistakes = [record["first_mistake"] for record in data.records("multi-agent")]
     return [(run, prose_features(run.messages), at) for run, at in zip(data.runs("multi-agent"), mistakes, strict=True)]
 
 

@@ -1,5 +1,7 @@
 """The public runs that the benchmarks read."""
 
+import gzip
+import json
 import os
 from functools import cache
 from pathlib import Path
@@ -23,6 +25,12 @@ NO_PRIOR = Start.of(dict.fromkeys(HEADS, Head(linear=Linear(0.0, 2.0))))
 
 def runs(domain: str) -> list[Run]:
     return read_runs(FOLDER / f"{domain}.jsonl.gz")
+
+
+def records(domain: str) -> list[dict]:
+    """With the data set's own fields, which a `Run` does not keep."""
+    with gzip.open(FOLDER / f"{domain}.jsonl.gz", "rt") as file:
+        return [json.loads(line) for line in file]
 
 
 @cache

@@ -5,7 +5,8 @@ import sys
 
 from benchmarks.draft import rates, waits
 
-waits.main()
-rates.main()
-# In a process of its own, which has never loaded PyTorch.
-subprocess.run([sys.executable, "-m", "benchmarks.draft.memory"], check=True)
+if __name__ == "__main__":
+    waits.main()
+    rates.main()
+    # In a process of its own, which has never loaded PyTorch.
+    subprocess.run([sys.executable, "-m", "benchmarks.draft.memory"], check=True)

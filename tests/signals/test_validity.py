@@ -42,7 +42,7 @@ def test_the_tools_own_model_has_the_last_word():
 
 
 def test_a_huge_bad_value_gets_a_short_finding():
-    (finding,) = violations({"properties": {"n": {"type": "integer"}}}, n="x" * 2_000_000)
+    (finding,) = violations({"properties": {"n": {"type": "integer"}}}, n="x" * 1_000_000)
     assert len(finding.text) < 200
 
 
