@@ -41,6 +41,17 @@ def test_of_two_bad_calls_it_names_the_first_whatever_the_labels_say():
     assert blame(run, list(Monitor().assess_run(run.messages))) == (3, "clerk")
 
 
+def test_a_call_that_may_be_wrong_is_blamed_before_one_a_little_likelier_to_be_refused():
+    (run,) = read_runs(
+        {"messages": list(map(to_chat, [user(), *exchange(cancel(), "Done"), *exchange(cancel(), "Ok")]))}
+    )
+    turns = [
+        (index, replace(turn, run_risk=0.3, calls=(replace(turn.calls[0], risk=risk, risk_wrong=wrong),)))
+        for (index, turn), risk, wrong in zip(Monitor().assess_run(run.messages), (0.15, 0.25), (0.15, 0), strict=True)
+    ]
+    assert blame(run, turns).message == 1
+
+
 def test_by_advantage_it_names_the_turn_that_tuning_favoured_least(tiny_draft, tmp_path, own_cache, cli):
     monitor = Monitor(draft=replace(tiny_draft, turns="all", base=write_tiny_llama(tmp_path / "base", seed=1)))
     record = {"messages": [{"role": "assistant" if name else "user", "content": text} for name, text in TEAM]}
