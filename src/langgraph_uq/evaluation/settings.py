@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from langgraph_uq.assessment import strongest
+from langgraph_uq.assessment import GateDecision, strongest
 from langgraph_uq.errors import InputError
 from langgraph_uq.evaluation.predictions import Predicted
 from langgraph_uq.evaluation.scores import Scores
 from langgraph_uq.policy import Policy
-from langgraph_uq.policy.findings import default_decision
-from langgraph_uq.policy.promises import Promises
-from langgraph_uq.policy.thresholds import by_risk
+from langgraph_uq.policy.grounds import Ground, all_grounds, finding_decision
+from langgraph_uq.policy.promises import Promise, Promises
 from langgraph_uq.risk import metrics
+from langgraph_uq.scoring.report import scored_call
 
 _TRIED = {"escalate_risk": (0.3, 0.5, 0.7), "review_budget": (0.02, 0.05, 0.1), "max_miss_rate": (0.05, 0.1, 0.2, 0.3)}
 _OFF = Policy(escalate_risk=None)
 
 
 def setting_costs(predicted: Sequence[Predicted], own: Policy) -> dict[str, Any]:
-    """Each run is judged by thresholds from the calibration that scored it. Budgets and run thresholds play no part."""
+    """Each run is judged by thresholds from the calibration that scored it. Limits on loops play no part."""
     policies = {"findings alone": _OFF}
     for name, values in _TRIED.items():
         changes: list[dict[str, Any]] = [{name: value} for value in values]
@@ -54,18 +54,11 @@ def _cost(predicted: Sequence[Predicted], policy: Policy) -> dict[str, Any] | No
 def _rows(run: Predicted, base: Policy, promises: Promises) -> Iterator[dict[str, Any]]:
     example = run.example
     for turn, position in example.calls():
-        call, risk = example.turns[turn].calls[position], run.calls[turn][position]
+        call = example.turns[turn].calls[position]
         if not call.writes:
             continue
-        policy = base.for_segment(example.segment).for_tool(call.name)
-        decision = strongest(
-            policy.on_finding.get(f.kind) or default_decision(f.kind, writes=True) for f in risk.findings
-        )
-        if call.name in base.for_segment(example.segment).always_escalate:
-            decision = "escalate"
-        elif decision == "proceed":
-            promise = promises.of(call.name, example.segment)
-            decision = strongest(d for d, _ in by_risk("", risk.risk, risk.wrong, risk.spread, policy, promise))
+        promise = promises.of(call.name, example.segment)
+        decision = _decision(run, turn, position, base.for_segment(example.segment), promise)
         label = example.labels[turn][position].label
         yield {
             "group": example.group,
@@ -76,3 +69,13 @@ def _rows(run: Predicted, base: Policy, promises: Promises) -> Iterator[dict[str
             "held": decision != "proceed",
             "passed": decision == "proceed",
         }
+
+
+def _decision(run: Predicted, turn: int, position: int, base: Policy, promise: Promise) -> GateDecision:
+    """The gate's, but for the choice between a replan and a question, which needs the conversation."""
+    measured = run.example.turns[turn]
+    call = scored_call(measured.calls[position], run.calls[turn][position])
+    policy = base.for_tool(call.name)
+    found = [Ground(finding_decision(f, policy, writes=True), f.text) for f in (*call.findings, *measured.findings)]
+    grounds = all_grounds(call, found, base, promise, run_risk=run.run_risks[turn], total=run.ledgers[turn].total)
+    return strongest(ground.decision for ground in grounds)

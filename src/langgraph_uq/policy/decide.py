@@ -1,34 +1,25 @@
 """The decision on each call and on the turn, with its reason."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 from langgraph_uq.assessment import DECISIONS, Assessment, CallAssessment, Finding, GateDecision, strongest
 from langgraph_uq.policy import budgets, thresholds
 from langgraph_uq.policy.asking.choose import best_question
 from langgraph_uq.policy.asking.question import Question
 from langgraph_uq.policy.asking.remedy import OPEN_ARGUMENTS, remedy
-from langgraph_uq.policy.findings import OVER_LIMIT, default_decision
+from langgraph_uq.policy.findings import OVER_LIMIT
+from langgraph_uq.policy.grounds import Ground, all_grounds, finding_decision, judged_by_risk
 from langgraph_uq.policy.promises import Promise, Promises
 from langgraph_uq.policy.settings import Policy
 from langgraph_uq.trajectory import ProposedCall, Turn
 
 
 @dataclass(frozen=True)
-class _Ground:
-    """One reason for a decision."""
-
-    decision: GateDecision
-    reason: str
-    argument: str | None = None
-
-
-@dataclass(frozen=True)
 class _Judged:
     call: CallAssessment
     proposed: ProposedCall
-    grounds: Sequence[_Ground]
+    grounds: Sequence[Ground]
     """Those for its decision."""
 
 
@@ -65,19 +56,15 @@ def _judge(call: CallAssessment, proposed: ProposedCall, scored: Assessment, bas
     policy = base.for_tool(call.name)
     weighed = [_weigh(finding, proposed, policy) for finding in (*call.findings, *scored.findings)]
     call = replace(call, findings=tuple(finding for _, finding in weighed[: len(call.findings)]))
-    grounds = [_Ground(decision, finding.text, finding.argument) for decision, finding in weighed]
-    # A finding that holds the call is why its risk is high, and has a cheaper remedy than a review.
-    by_risk = all(ground.decision == "proceed" for ground in grounds) and (call.writes or call.name in base.per_tool)
+    found = [Ground(decision, finding.text, finding.argument) for decision, finding in weighed]
+    by_risk, total = judged_by_risk(call, found, base), scored.ledger.total if scored.ledger else None
     promise = promise if call.writes else Promise()
-    if call.name in policy.always_escalate:
-        grounds.insert(0, _Ground("escalate", f"{call.name} always needs a person's approval."))
+    grounds = list(all_grounds(call, found, base, promise, run_risk=scored.run_risk, total=total))
     if scored.error is not None and not proposed.tool.declared_read_only:
-        grounds.append(_Ground(policy.on_error, f"Scoring failed, so {call.name} was not cleared."))
-    elif by_risk:
-        grounds += _by_scores(call, scored, policy, promise)
+        grounds.append(Ground(policy.on_error, f"Scoring failed, so {call.name} was not cleared."))
     if rejection := budgets.earlier_rejection(proposed, proposed.history):
         call = replace(call, findings=(rejection, *call.findings))
-        grounds.insert(0, _Ground("escalate", rejection.text))
+        grounds.insert(0, Ground("escalate", rejection.text))
     decision = strongest(ground.decision for ground in grounds)
     call = replace(call, decision=decision)
     if call.risk is not None and call.risk_wrong is not None:
@@ -89,24 +76,9 @@ def _judge(call: CallAssessment, proposed: ProposedCall, scored: Assessment, bas
 def _weigh(finding: Finding, call: ProposedCall, policy: Policy) -> tuple[GateDecision, Finding]:
     if finding.kind == OVER_LIMIT:
         return "proceed" if call.tool.declared_read_only else "escalate", finding
-    if finding.kind in policy.on_finding:
-        return policy.on_finding[finding.kind], finding
-    if finding.kind in OPEN_ARGUMENTS and call.writes:
+    if finding.kind in OPEN_ARGUMENTS and call.writes and finding.kind not in policy.on_finding:
         return remedy(finding, call)
-    return default_decision(finding.kind, writes=call.writes), finding
-
-
-def _by_scores(call: CallAssessment, scored: Assessment, policy: Policy, promise: Promise) -> Iterator[_Ground]:
-    if call.risk is None or call.risk_wrong is None:
-        return
-    subject, total = f"The risk of {call.name[:80]}", scored.ledger.total if scored.ledger else None
-    cause = f": {call.findings[0].text}" if call.findings else "."
-    for decision, why in chain(
-        thresholds.by_risk(subject, call.risk, call.risk_wrong, call.risk_spread or 0.0, policy, promise),
-        thresholds.over_limit("escalate", "The risk that the run fails", scored.run_risk, policy.escalate_run_risk),
-        thresholds.over_limit("clarify", "The run's uncertainty", total, policy.clarify_total),
-    ):
-        yield _Ground(decision, why + cause)
+    return finding_decision(finding, policy, writes=call.writes), finding
 
 
 def _question(unclear: Sequence[_Judged], turn: Turn, policy: Policy) -> tuple[Question | None, str]:

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from langgraph_uq.assessment import Assessment, CallAssessment
 from langgraph_uq.risk.calibration import Calibration
+from langgraph_uq.risk.critic import CallRisk
 from langgraph_uq.risk.progress import Step
+from langgraph_uq.signals.measurement import MeasuredCall
 from langgraph_uq.trajectory import Turn
 
 
@@ -15,20 +17,7 @@ def scored(turn: Turn, step: Step, calibration: Calibration) -> Assessment:
         found = zip(blank.calls, measurement.calls, strict=True)
         calls = tuple(replace(call, findings=measured.findings) for call, measured in found)
         return replace(blank, calls=calls, findings=measurement.findings)
-    calls = tuple(
-        CallAssessment(
-            id=call.id,
-            name=call.name,
-            risk=risk.risk,
-            risk_wrong=risk.wrong,
-            risk_spread=risk.spread,
-            decision="proceed",
-            findings=risk.findings,
-            writes=call.writes,
-            signals=call.features,
-        )
-        for call, risk in zip(measurement.calls, step.calls, strict=True)
-    )
+    calls = tuple(scored_call(call, risk) for call, risk in zip(measurement.calls, step.calls, strict=True))
     riskiest = max(calls, key=lambda call: call.risk or 0.0, default=None)
     return Assessment(
         decision="proceed",
@@ -42,6 +31,20 @@ def scored(turn: Turn, step: Step, calibration: Calibration) -> Assessment:
         signals={**measurement.shared, **measurement.own, **(riskiest.signals if riskiest else {})},
         findings=measurement.findings,
         calibration=calibration.id,
+    )
+
+
+def scored_call(call: MeasuredCall, risk: CallRisk) -> CallAssessment:
+    return CallAssessment(
+        id=call.id,
+        name=call.name,
+        risk=risk.risk,
+        risk_wrong=risk.wrong,
+        risk_spread=risk.spread,
+        decision="proceed",
+        findings=risk.findings,
+        writes=call.writes,
+        signals=call.features,
     )
 
 
