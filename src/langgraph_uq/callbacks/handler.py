@@ -18,6 +18,7 @@ from langgraph.errors import GraphBubbleUp
 
 from langgraph_uq.assessment import Assessment
 from langgraph_uq.background import Worker
+from langgraph_uq.callbacks import backlog
 from langgraph_uq.callbacks.events import InFlight, ModelCall, message_lists, verdicts
 from langgraph_uq.callbacks.recorder import Recorder
 from langgraph_uq.callbacks.redaction import Redact
@@ -91,11 +92,16 @@ class UQCallbackHandler(GraphCallbackHandler):
         self._model_calls: InFlight[ModelCall] = InFlight()
 
     def flush(self, timeout: float | None = None) -> bool:
-        """Wait until all that has been seen is scored, logged and sent. False if `timeout` seconds were not enough."""
+        """Wait until all that has been seen is scored, logged and sent.
+
+        False if `timeout` seconds were not enough, or if an outcome or a label still cannot be written.
+        """
         started = time.monotonic()
         if self._worker and not self._worker.flush(timeout):
             return False
-        return all(sink._flush(timeout and max(0, started + timeout - time.monotonic())) for sink in self._sinks)
+        logged = self._recorder.log is None or backlog.catch_up(self._recorder.log)
+        sent = all(sink._flush(timeout and max(0, started + timeout - time.monotonic())) for sink in self._sinks)
+        return logged and sent
 
     def assessments(self, thread_id: object) -> list[Assessment]:
         """The thread's last 100 assessments, oldest first."""

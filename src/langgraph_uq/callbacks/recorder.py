@@ -1,22 +1,19 @@
 """Turning what a model was shown, and what it said, into assessments and log lines."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from langgraph_uq.assessment import Assessment
+from langgraph_uq.callbacks import backlog
 from langgraph_uq.callbacks.redaction import Redact, redact_extras, redact_message
 from langgraph_uq.callbacks.threads import Conversation, Thread, Threads, threads_of_log
 from langgraph_uq.callbacks.usage import TokenUsage
 from langgraph_uq.messages import Message, as_sent, fingerprint, parse_message, parse_messages, to_chat
 from langgraph_uq.monitor import Monitor
 from langgraph_uq.traces.align import first_new, unseen
-from langgraph_uq.traces.writer import append_line
 from langgraph_uq.trajectory import Toolbox, read_tool
-
-_log = logging.getLogger("langgraph_uq")
 
 
 class Recorder:
@@ -89,15 +86,9 @@ class Recorder:
             extras = redact_extras(extras, self._redact)
         self.note({"id": thread_id, "estimated": {calls: extras}, "messages": []})
 
-    def note(self, record: Mapping[str, Any]) -> bool:
-        """False if it could not be written: a full disk never stops the agent."""
-        try:
-            if self.log:
-                append_line(self.log, record)
-        except OSError as error:
-            _log.warning("the run log %s cannot be written: %s", self.log, error)
-            return False
-        return True
+    def note(self, record: Mapping[str, Any]) -> None:
+        if self.log:
+            backlog.write_note(self.log, record)
 
     def _extend(
         self,
@@ -141,8 +132,9 @@ class Recorder:
             record["time"] = datetime.now(UTC).isoformat(timespec="seconds")
         if toolbox and toolbox.definitions and (offset == 0 or toolbox.digest != run.logged_tools):
             record["tools"] = toolbox.definitions
-        if not self.note({**record, "messages": run.unlogged}):
+        if not backlog.try_line(self.log, {**record, "messages": run.unlogged}):
             return
+        backlog.catch_up(self.log)
         run.unlogged = []
         if toolbox:
             run.logged_tools = toolbox.digest
