@@ -9,6 +9,7 @@ def test_the_scripted_demo_shows_each_route_and_the_damage_without_the_gate(tiny
     gated, ungated = done.stdout.split("Without the gate", 1)
     assert done.returncode == 0 and "scripted" in gated and "draft surprisal" in gated
     verdicts = re.findall(r"gate  (\w+) .* uncertainty (\S+) -> (\S+)", gated)
+    assert "could you give me the order number?" in gated
     assert [decision for decision, _, _ in verdicts] == [
         "REPLAN",
         "PROCEED",

@@ -88,6 +88,21 @@ def test_another_customers_records_are_never_offered(options):
     assert pay("pm_9999", **options).question == "Before I go ahead, could you give me the payment method ID?"
 
 
+@pytest.mark.parametrize(
+    ("first", "fetch", "then", "asked"),
+    [
+        ("Where is K-1001?", {"order_id": "K-1001"}, "Cancel my other order.", "could you give me the order ID?"),
+        ("Where is K-1001?", {"order_id": "K-1001"}, "Then cancel K-1001.", "do you mean the kettle?"),
+        ("What have I ordered?", {}, "Cancel my order.", "do you mean the kettle?"),
+    ],
+    ids=["named for an earlier request", "named again", "the only one listed"],
+)
+def test_a_lone_record_is_offered_unless_it_is_left_over(first, fetch, then, asked):
+    found = exchange(call("get_orders", **fetch), [{"order_id": "K-1001", "item": "kettle"}])
+    messages = [user(first), *found, ai(text="It is on its way."), user(then), ai(call("cancel", order_id="K-9999"))]
+    assert Monitor().assess(messages).question == f"Before I go ahead, {asked}"
+
+
 def test_of_a_mixed_result_only_the_users_own_are_offered():
     orders = [
         {"order_id": "K-1001", "customer": "jo@example.com", "item": "kettle"},

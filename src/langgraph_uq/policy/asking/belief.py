@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from langgraph_uq.messages import Message
 from langgraph_uq.policy.asking.describe import describe, plain
-from langgraph_uq.trajectory import ProposedCall
+from langgraph_uq.trajectory import History, ProposedCall
 from langgraph_uq.trajectory.candidates import mention_scores
 from langgraph_uq.trajectory.options import records_for
 from langgraph_uq.trajectory.ownership import names_a_person
@@ -46,7 +46,7 @@ def belief_about(argument: str, call: ProposedCall, samples: Sequence[Message]) 
     listed = 1 - _UNLISTED_SHARE
     if isinstance(allowed := schema.get("enum"), list):
         options, listed = [(value, plain(value), 1.0) for value in allowed if value is not None], 1.0
-    elif records := records_for(argument, call.history):
+    elif (records := records_for(argument, call.history)) and not _left_over(records, call.history):
         mentions = mention_scores(list(records.values()), call.history)
         weights = [math.exp(min(mention, _STRONGEST_MENTION)) for mention in mentions]
         options = list(zip(records, describe(records, argument), weights, strict=True))
@@ -59,3 +59,11 @@ def belief_about(argument: str, call: ProposedCall, samples: Sequence[Message]) 
     weighed = {words: weight + votes[value_key(value)] for value, words, weight in options}
     likeliest = sorted(weighed, key=lambda words: -weighed[words])[:_MOST_CANDIDATES]
     return Belief({words: listed * weighed[words] / sum(weighed.values()) for words in likeliest})
+
+
+def _left_over(identifiers: Collection[str], history: History) -> bool:
+    """A lone record that the user named for an earlier request. A careless "yes" to it would act on the wrong one."""
+    if len(identifiers) != 1:
+        return False
+    places = history.evidence.find_identifier(*identifiers).messages
+    return bool(places) and places[0] in history.user_messages and places[-1] < history.request_start
