@@ -1,8 +1,6 @@
 """The public runs, through the command, a compiled graph and the handler's log."""
 
-import gzip
 import json
-from itertools import islice
 
 import pytest
 from langchain_core.messages import convert_to_messages
@@ -16,15 +14,10 @@ from tests.support.commands import json_lines, write_runs
 from tests.support.graphs import ScriptedModel
 
 
-def records(data, domain, step=1):
-    with gzip.open(data / f"{domain}.jsonl.gz", "rt") as file:
-        return [json.loads(line) for line in islice(file, 0, None, step)]
-
-
 @pytest.mark.parametrize("domain", public.DOMAINS)
 def test_every_turn_of_a_run_is_scored(data, domain, tmp_path, cli):
     """Of a sample. Refitting the bundled critic measures every run."""
-    runs = records(data, domain, 7)
+    runs = public.records(domain)[::7]
     scored = list(map(json.loads, cli("score", write_runs(tmp_path / "runs.jsonl", *runs), "--json")[1].splitlines()))
     assert [line["id"] for line in scored] == [run["id"] for run in runs]
     for line, run in zip(scored, runs, strict=True):
@@ -39,7 +32,7 @@ def test_every_turn_of_a_run_is_scored(data, domain, tmp_path, cli):
 
 
 def test_the_real_draft_scores_the_writes_of_real_runs(data, real_draft, tmp_path):
-    runs = write_runs(tmp_path / "runs.jsonl", *records(data, "retail", 400))
+    runs = write_runs(tmp_path / "runs.jsonl", *public.records("retail")[::400])
     turns = [turn for line in json_lines("score", runs, "--draft", real_draft) for turn in line["turns"]]
     writes = [call for turn in turns for call in turn["calls"] if call["writes"]]
     assert writes and all(call["signals"]["draft.call_surprisal"] > 0 for call in writes)
@@ -72,7 +65,7 @@ def comparable(turns):
 
 @pytest.mark.parametrize(("domain", "step"), [("retail", 40), ("airline", 25), ("assistant", 50), ("coding", 90)])
 def test_a_graph_the_handler_its_log_and_the_command_agree(data, domain, step, tmp_path):
-    runs = records(data, domain, step)
+    runs = public.records(domain)[::step]
     handler = UQCallbackHandler(log=tmp_path / "log.jsonl")
     in_graph = [play(run, handler) for run in runs]
     scored = json_lines("score", write_runs(tmp_path / "runs.jsonl", *runs))
