@@ -68,6 +68,7 @@ class Thread:
         self.random, self.ids, self.met = random.Random(seed), itertools.count(), Counter()
         self.messages, self.answers, self.asked = [], Counter(), set()
         self.uq, self.rejected_ever, self.unknown = GateState().stored(), set(), set()
+        self.order_of = {}
         self.monitor = MONITORS[seed % 2]
         self.user_says(f"Sort out {' and '.join(GIVEN)}, with $20 or $30 back.")
 
@@ -248,11 +249,11 @@ class Thread:
         order = call.args["order_id"]
         if status == "started":
             self.unknown.add(call.key)
+            self.order_of[call.key] = order
             return
         text = f"Error: {order} not found" if order in GUESSED else f"Order {order} is in hand, as of {next(self.ids)}."
         results.append(self.message("tool", text, tool_call_id=call.id))
-        # The agent has looked, even where it asked for an order that does not exist.
-        self.unknown -= set(self.unknown) if call.name == "lookup_order" else set()
+        self.unknown -= {key for key in self.unknown if call.name == "lookup_order" and self.order_of[key] == order}
         if order in GIVEN:
             self.unknown -= {call.key}
             self.done = self.done if call.name == "lookup_order" else call.key

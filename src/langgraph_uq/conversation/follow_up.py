@@ -110,9 +110,21 @@ def _could_tell(check: PastCall, past: PastCall, gist: Gist) -> bool:
         return False
     if check.failed and has("outcomes", "passing", _text_of(check)):
         return False
+    if is_about_another_record(check, past):
+        return False
     own = stems(f"{spaced(past.call.name)} {past.call.canonical}")
     theirs = stems(f"{spaced(check.call.name)} {check.call.canonical} {_text_of(check)}")
     return bool(own & theirs or _LEDGER.search(check.call.name)) or not gist_of(check.call.args or {}, check.tool).names
+
+
+def is_about_another_record(check: PastCall, past: PastCall) -> bool:
+    """It passes another identifier in the write's own argument, and the write's is not in what came back."""
+    written, asked = past.call.args or {}, check.call.args or {}
+    shared = [name for name in written if names_a_reference(name) and isinstance(asked.get(name), str | int)]
+    own, shown = plain(past.call.canonical), plain(check.answer.text if check.answer else "")
+    return bool(shared) and not any(
+        plain(str(asked[name])).lstrip("#") in own or plain(str(written[name])).lstrip("#") in shown for name in shared
+    )
 
 
 def _entries(past: PastCall, history: History) -> Iterator[tuple[Mapping[str, object], str, str]]:

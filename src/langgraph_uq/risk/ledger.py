@@ -35,7 +35,7 @@ class Balance:
     """In nats, for each thing that has no candidates to count."""
     open: Mapping[Key, Unknown] = field(default_factory=dict)
     committed: Mapping[str, float] = field(default_factory=dict)
-    """The items that closed unsettled, as an amount of each size."""
+    """The items that were acted on unsettled, as an amount of each size."""
     wear: Mapping[str, float] = field(default_factory=dict)
     """Running counts. Each costs its size times ln(1 + count), so that a long thread does not swamp the items."""
     total: float = 0.0
@@ -78,7 +78,7 @@ def post(balance: Balance, turn: Measurement, risks: Sequence[CallRisk]) -> tupl
     settled = []
     for key, old in balance.open.items():
         fall, credited = balance.nats(old) - balance.nats(now.open.get(key)), asked and key in now.answered
-        if key not in now.open and not credited:
+        if key not in now.open and key not in now.dropped and not credited:
             committed[old.size] = committed.get(old.size, 0.0) + old.amount
         if key not in now.open or (fall > _TRIFLE and credited):
             settled.append(_item(old, fall if credited else 0.0))

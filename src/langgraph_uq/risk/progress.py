@@ -16,6 +16,8 @@ from langgraph_uq.signals.measurement import Features, Measurement
 
 _REMEMBERED_CALLS = 64
 _VOLUMES = ("effort.agent_said", "effort.user_said", "effort.tools_said", "effort.written")
+# About 3,200 characters. Below that, a shorter run is as likely to have stopped early as to have been easy.
+_SHORT_RUN = 3.5
 # These are measured only on the turn at hand, so they have no past to be summed over.
 _OF_ONE_TURN = ("draft.", *(f"{signal.name}." for signal in ESTIMATED))
 
@@ -46,9 +48,11 @@ class Step:
         features: Features = {**self.turn.shared, **self.turn.own}
         features |= {f"mean.{name}": total / after.turns for name, total in after.turn_sums.items()}
         features |= {f"sum.{name}": math.asinh(total) for name, total in after.call_sums.items()}
+        length = math.log1p(sum(math.expm1(features.get(name) or 0.0) for name in _VOLUMES))
         features |= {
             "run.calls_now": math.log1p(len(self.calls)),
-            "run.length": math.log1p(sum(math.expm1(features.get(name) or 0.0) for name in _VOLUMES)),
+            "run.length": length,
+            "run.long": math.log1p(max(0.0, length - _SHORT_RUN)),
             "run.peak_wrong": after.peak_wrong,
             "ledger.total": math.log1p(coarse.total),
             "ledger.open": math.log1p(coarse.open),

@@ -6,14 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from langgraph_uq.assessment import Finding, ItemKind
+from langgraph_uq.conversation.claims.attempts import passes_to_a_person
 from langgraph_uq.conversation.follow_up import is_lookup
 from langgraph_uq.conversation.history import History, Observation, PastCall
 from langgraph_uq.conversation.operations import only_looks
 from langgraph_uq.conversation.outcomes import write_outcome
 from langgraph_uq.conversation.turn import ProposedCall, Turn
+from langgraph_uq.conversation.unknowns.choice import Choice, choice_in
 from langgraph_uq.conversation.unknowns.guesses import doubted_in, guesses_in
 from langgraph_uq.conversation.unknowns.lookups import bears_on, what_check_shows
 from langgraph_uq.conversation.unknowns.plan import Plan
+from langgraph_uq.conversation.unknowns.programs import programs_of
 from langgraph_uq.conversation.unknowns.talk import Asking, Said, asking_in, said_in
 from langgraph_uq.conversation.unknowns.unknown import COUNTED, Key, Unknown, Unknowns, about
 from langgraph_uq.messages import marks
@@ -28,7 +31,7 @@ CLAIMS = {
 MOST_OPEN = 24
 _MOST_CALLS = 16
 _YES_OR_NO = math.log(2)
-_REQUEST = ("request", "request")
+_REQUEST, _CHOICE, _UNSOLVED = ("request", "request", ""), ("question", "choice", ""), ("error", "request", "user")
 # Whatever tells the agent more of the request makes up for these.
 _GAPS = ("request", "later_request", "failed_read", "failed_read_left", "guessed_read")
 _QUOTED = re.compile(r"'([^']{1,80})'")
@@ -45,7 +48,10 @@ class Agenda:
     """The writes whose outcome is unknown."""
     stated: dict[Key, str] = field(default_factory=dict)
     """What each unsupported claim said."""
+    choice: Choice | None = None
+    """What the open question offers, where that can be counted."""
     answered: set[Key] = field(default_factory=set)
+    dropped: set[Key] = field(default_factory=set)
     started: bool = False
     asking: Asking | None = None
     seeks: bool = False
@@ -55,7 +61,8 @@ class Agenda:
         kept = dict(list(self.open.items())[-MOST_OPEN:])
         lost = {key: write for key, write in self.lost.items() if key in kept}
         stated = {key: claim for key, claim in self.stated.items() if key in kept}
-        new = replace(self, plan=self.plan.copy(), open=kept, lost=lost, stated=stated, answered=set())
+        new = replace(self, plan=self.plan.copy(), open=kept, lost=lost, stated=stated, answered=set(), dropped=set())
+        new.choice = self.choice if _CHOICE in kept else None
         for seen in turn.history.fresh:
             new._observe(seen, turn.history)
         new._act(turn, findings)
@@ -65,7 +72,8 @@ class Agenda:
         planned = dict(self.plan.unknowns())
         named = {unknown.about for unknown in planned.values() if unknown.kind == "argument"}
         listed = [*planned.items(), *(each for each in self.open.items() if each[1].about not in named)]
-        return Unknowns(dict(listed[-MOST_OPEN:]), frozenset(self.answered | self.plan.answered), self.seeks)
+        answered = frozenset(self.answered | self.plan.answered)
+        return Unknowns(dict(listed[-MOST_OPEN:]), answered, frozenset(self.dropped), self.seeks)
 
     def _observe(self, seen: Observation, history: History) -> None:
         past, place = seen.call, history.places[seen.message]
@@ -73,6 +81,8 @@ class Agenda:
             self._hear(seen, history, place)
         elif past.hold == marks.CLARIFYING:
             self.asking = "question"
+        elif past.succeeded and passes_to_a_person(past.call.name):
+            self.dropped |= self.plan.end()
         elif past.executed and past.call.name and not past.tool.is_thought:
             if is_lookup(past):
                 self._read(past, history, place, is_new=not seen.repeated)
@@ -87,10 +97,14 @@ class Agenda:
         wants_more = self.plan.hear([*agreed, said], history, place, confirms=self.asking == "proposal")
         if responds and not seen.repeated:
             self._take_answer(said, question)
-        declines = self.asking == "proposal" and said.answer == "no" and len(self.plan.tasks) == 1
-        if not wants_more and (declines or (self.asking == "closing" and said.closes)):
-            self.plan.withdraw(whole=declines)
-        is_request = not self.started or wants_more or not (responds or said.evades or said.answer or said.closes)
+        if self.started and not wants_more:
+            self._take_back(said)
+        if self.started and said.is_unsolved:
+            self.open.setdefault(_UNSOLVED, Unknown("error", "request", place, "failed_write"))
+        elif _UNSOLVED in self.open and said.is_solved:
+            self._settle(_UNSOLVED)
+        is_remark = responds or said.evades or said.answer or said.closes or said.is_unsolved or said.withdraws
+        is_request = not self.started or wants_more or not is_remark
         if is_request and _REQUEST not in self.answered:
             self._open("request", "request", place, "later_request" if self.started else "request")
         self.started = True
@@ -99,7 +113,20 @@ class Agenda:
         if said.answer:
             self._close(lambda each: each.kind in ("proposal", "outcome"), answered=True)
         if said.answers(question):
-            self._close(lambda each: each.kind in ("proposal", "question") or each.size in _GAPS, answered=True)
+            self._close(lambda each: each.kind == "proposal" or each.size in ("question", *_GAPS), answered=True)
+        if self.choice and _CHOICE in self.open:
+            self.choice = self.choice.hearing(said)
+            narrowed = replace(self.open[_CHOICE], amount=math.log(self.choice.left))
+            self._settle(_CHOICE)
+            if narrowed.amount:
+                self.open[_CHOICE] = narrowed
+
+    def _take_back(self, said: Said) -> None:
+        dropped = self.plan.withdraw(said, declines=self.asking == "proposal" and said.answer == "no")
+        if self.asking == "closing" and said.closes:
+            dropped |= self.plan.end()
+        self.dropped |= dropped
+        self.answered |= dropped
 
     def _read(self, lookup: PastCall, history: History, place: int, *, is_new: bool) -> None:
         name, checks = about(lookup.call.name), False
@@ -113,7 +140,7 @@ class Agenda:
             self._open("error", name, place, "failed_read")
         if lookup.outcome != "ok" or not is_new:
             return
-        self._close(lambda each: each.kind == "error" and each.about == name, answered=True)
+        self._recover(lookup, answered=True)
         said = self.plan.said
         only_asks = not said or any(each.words and each.words[0].is_a("open") for each in said[-1].sentences)
         offers = self.plan.look_up(lookup, history, place, infers=not only_asks)
@@ -128,15 +155,21 @@ class Agenda:
         if outcome == "unknown":
             self.lost[self._open("outcome", name, place, COUNTED, _YES_OR_NO)] = write
         elif outcome == "failed":
-            self._open("error", name, place, "failed_write")
+            self._open("error", name, place, "failed_write", part=programs_of(write)[-1])
         else:
             self._done(write, history)
 
     def _done(self, write: PastCall, history: History) -> None:
         name = about(write.call.name)
         self._close(lambda each: each.kind in ("request", "proposal", "question") or each.size == "claimed_action")
-        self._close(lambda each: each.about == name or each.about.startswith(f"{name}."))
+        self._close(lambda each: (each.about == name and each.kind != "error") or each.about.startswith(f"{name}."))
+        self._recover(write, answered=False)
         self.plan.wrote(write, history)
+
+    def _recover(self, worked: PastCall, *, answered: bool) -> None:
+        failures = {key[2]: key for key in self.open if key[:2] == ("error", about(worked.call.name))}
+        for program in failures.keys() & {"", *(programs_of(worked) if any(failures) else ())}:
+            self._settle(failures[program], answered=answered)
 
     def _act(self, turn: Turn, findings: Mapping[str | None, Sequence[Finding]]) -> None:
         place = turn.history.places[-1] + 1 if turn.history.places else 0
@@ -151,13 +184,27 @@ class Agenda:
             if finding.kind in CLAIMS:
                 key = self._open("claim", finding.kind, place, CLAIMS[finding.kind])
                 self.stated.setdefault(key, _claimed(finding, turn.text))
+        if self.choice and _CHOICE in self.open and self.choice.was_understood(turn.text, calls=bool(calls)):
+            self._settle(_CHOICE)
         tasks = self.plan.tasks.values()
-        if self.asking == "proposal" and all(each.kind != "proposal" for each in self.open.values()):
+        if self.asking == "question" and (choice := choice_in(turn.text, turn.history)):
+            self._offer(choice, turn.history, place)
+        elif self.asking == "proposal" and all(each.kind != "proposal" for each in self.open.values()):
             self._open("proposal", next((about(task.name) for task in tasks), "proposal"), place, COUNTED, _YES_OR_NO)
         elif self.asking == "question" and self.started and not any(task.needs for task in tasks):
-            self._open("question", "question", place, "question")
+            if _CHOICE not in self.open:
+                self._open("question", "question", place, "question")
         elif not turn.calls and self.asking in (None, "closing"):
             self._leave()
+
+    def _offer(self, choice: Choice, history: History, place: int) -> None:
+        """That the agent asks about what it found shows that the lookup bore on the request."""
+        self._close(lambda each: each.size in _GAPS, answered=True)
+        if self.plan.open_needs():
+            self.plan.offer(choice.candidates, history, place)
+        else:
+            self.choice = choice
+            self.open[_CHOICE] = Unknown("question", "choice", place, COUNTED, math.log(choice.left))
 
     def _propose(self, call: ProposedCall, findings: Sequence[Finding], place: int) -> None:
         guesses = guesses_in(findings)
@@ -178,15 +225,18 @@ class Agenda:
             if each.size in ("failed_read", "failed_write"):
                 self.open[key] = replace(each, size=f"{each.size}_left")
 
-    def _open(self, kind: ItemKind, subject: str, place: int, size: str, amount: float = 1.0) -> Key:
-        self.open.setdefault((kind, subject), Unknown(kind, subject, place, size, amount))
-        return kind, subject
+    def _open(self, kind: ItemKind, subject: str, place: int, size: str, amount: float = 1.0, *, part: str = "") -> Key:
+        self.open.setdefault((kind, subject, part), Unknown(kind, subject, place, size, amount))
+        return kind, subject, part
 
     def _close(self, ended: Callable[[Unknown], bool], *, answered: bool = False) -> None:
         for key in [key for key, each in self.open.items() if ended(each)]:
-            del self.open[key]
-            if answered:
-                self.answered.add(key)
+            self._settle(key, answered=answered)
+
+    def _settle(self, key: Key, *, answered: bool = True) -> None:
+        del self.open[key]
+        if answered:
+            self.answered.add(key)
 
 
 def _reads(call: ProposedCall) -> bool:

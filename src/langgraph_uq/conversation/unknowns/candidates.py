@@ -64,16 +64,43 @@ def offered(past: PastCall, argument: str, kind: tuple[str, ...], history: Histo
 def _offered(past: PastCall, argument: str, kind: tuple[str, ...], contents: Contents, by_code: bool) -> Candidates:
     rows = contents.rows[:_MOST_ROWS]
     found = [each for row in rows for each in _named(row, argument, kind, by_code)]
-    if not found and by_code and kind and _speaks_of(past, kind):
+    if not found and by_code and kind and speaks_of(past, kind):
         found = [each for row in rows if row.key in _ENVELOPES for each in _identified(row)]
         found = found or ([] if any(row.listed for row in rows) else list(_listed(past, contents.prose)))
-    if not found and not by_code and kind and _speaks_of(past, kind):
+    if not found and not by_code and kind and speaks_of(past, kind):
         found = [(row.fields["name"], row.fields) for row in rows if row.listed and _is_scalar(row.fields.get("name"))]
-    if not found and fields.has(argument, "file") and any(use.action == "list" for use in past.effect.files):
-        lines = contents.prose[:_LONGEST_PROSE].splitlines()
-        names = [line.split()[-1] for line in lines if line.strip() and not line.startswith("total ")]
-        found = [(name, name) for name in (lines[0].split() if len(lines) == 1 else names) if name.strip(".")]
+        found = found or _bare_values(past.data)
+    if not found and fields.has(argument, "file"):
+        found = _files(past, contents.prose)
+    return _keyed(found)
+
+
+def listed_in(past: PastCall, history: History) -> Candidates:
+    """Whatever it lists, for a question that no known argument is behind. Of nested lists, the outermost."""
+    contents = contents_of(past, history)
+    rows = [row for row in contents.rows[:_MOST_ROWS] if row.listed]
+    if rows:
+        siblings = (row for row in rows if row.path == rows[0].path)
+        return _keyed([next(_identified(row), (f"row {at}", row.fields)) for at, row in enumerate(siblings)])
+    return _keyed(_files(past, contents.prose) or _bare_values(past.data) or list(_listed(past, contents.prose)))
+
+
+def _keyed(found: Sequence[tuple[Any, Any]]) -> Candidates:
     return {value_key(value): Candidate((value, part)) for value, part in found[:MOST_CANDIDATES]}
+
+
+def _bare_values(data: Any) -> list[tuple[Any, Any]]:
+    """A list of names, alone or as the only list of an envelope."""
+    lists = [each for each in (data.values() if isinstance(data, dict) else [data]) if isinstance(each, list)]
+    return [(each, each) for each in lists[0][:MOST_CANDIDATES] if _is_scalar(each)] if len(lists) == 1 else []
+
+
+def _files(past: PastCall, prose: str) -> list[tuple[Any, Any]]:
+    if all(use.action != "list" for use in past.effect.files):
+        return []
+    lines = prose[:_LONGEST_PROSE].splitlines()
+    names = [line.split()[-1] for line in lines if line.strip() and not line.startswith("total ")]
+    return [(name, name) for name in (lines[0].split() if len(lines) == 1 else names) if name.strip(".")]
 
 
 def _named(row: Row, argument: str, kind: tuple[str, ...], by_code: bool) -> Iterator[tuple[Any, Any]]:
@@ -113,7 +140,7 @@ def _identified(row: Row) -> Iterator[tuple[Any, Any]]:
         yield value, row.fields
 
 
-def _speaks_of(past: PastCall, kind: tuple[str, ...]) -> bool:
+def speaks_of(past: PastCall, kind: tuple[str, ...]) -> bool:
     about = f"{past.call.name} {past.tool.description[:60]} {' '.join(map(str, (past.call.args or {}).values()))[:300]}"
     return kind[0] in {word.removesuffix("s")[:_STEM] for word in name_words(about)}
 
@@ -171,7 +198,7 @@ def _shape(code: str) -> str | None:
 
 
 def _described(said: Said, left: list[str], candidates: Candidates, ignored: frozenset[str]) -> list[str]:
-    heard = said.terms - ignored
+    heard = said.terms - said.evasive_terms - ignored
     shared = {key: heard & candidates[key].terms for key in left}
     common = frozenset.intersection(*shared.values())
     if all(terms == common for terms in shared.values()):

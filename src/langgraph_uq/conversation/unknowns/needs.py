@@ -48,9 +48,13 @@ class Need:
     def is_chosen(self) -> bool:
         return self.is_counted and self.left == 1 and len(self.candidates) > 1
 
+    @property
+    def can_be_listed(self) -> bool:
+        return self.form in ("code", "address", "name", "other")
+
     def after(self, lookup: PastCall, history: History, *, narrows: bool = True) -> "Need":
         """Itself, unless the lookup offers values for it."""
-        if self.is_chosen or self.form not in ("code", "address", "name", "other"):
+        if self.is_chosen or not self.can_be_listed:
             return self
         found = offered(lookup, self.argument, self.kind, history, by_code=self.form in ("code", "address"))
         if not found:
@@ -139,7 +143,9 @@ def need_for(argument: str, tool: Tool) -> Need:
 
 def _form_of(argument: str, tool: Tool) -> Form | None:
     schema, words = tool.schema.of_argument(argument), name_words(argument)
-    if "default" in schema or schema.get("type") in ("array", "object", "boolean") or fields.ends_in(argument, "own"):
+    is_a_program = "source" in words or fields.has(f"{tool.name} {argument}", "runs_code")
+    is_the_agents = fields.ends_in(argument, "own") and (is_a_program or not names_a_reference(argument))
+    if "default" in schema or schema.get("type") in ("array", "object", "boolean") or is_the_agents:
         return None
     if isinstance(schema.get("enum"), list):
         return "choice"

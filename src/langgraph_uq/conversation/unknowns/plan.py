@@ -4,11 +4,15 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from langgraph_uq.conversation.dialogue.actions import acts_in
+from langgraph_uq.conversation.dialogue.mentions import terms_in
 from langgraph_uq.conversation.follow_up import is_lookup
 from langgraph_uq.conversation.history import History, PastCall
 from langgraph_uq.conversation.operations import spaced
 from langgraph_uq.conversation.records import value_key
+from langgraph_uq.conversation.rows import contents_of
 from langgraph_uq.conversation.turn import ProposedCall
+from langgraph_uq.conversation.unknowns.candidates import Candidates, speaks_of
 from langgraph_uq.conversation.unknowns.needs import Need, need_for
 from langgraph_uq.conversation.unknowns.talk import Said, said_in
 from langgraph_uq.conversation.unknowns.tasks import BROAD_VERBS, Task, task_for, tasks_in, writer_for, writers_in
@@ -61,7 +65,7 @@ class Plan:
 
     def look_up(self, lookup: PastCall, history: History, place: int, *, infers: bool) -> bool:
         """Returns whether it offers values for any argument."""
-        if infers and not self.tasks and (task := _inferred(lookup, history, place)):
+        if infers and not self.tasks and (task := _inferred(lookup, self.said, history, place)):
             self._begin(task, history, place)
             return True
         before = [need.candidates for task in self.tasks.values() for need in task.needs]
@@ -108,10 +112,31 @@ class Plan:
     def leave(self) -> None:
         self.tasks = {number: replace(task, left=not task.conditional) for number, task in self.tasks.items()}
 
-    def withdraw(self, *, whole: bool) -> None:
-        """The user wants no more, so nothing more is needed. What they asked for and did not get stays open."""
-        self.answered.update(key for key, unknown in self.unknowns() if whole or unknown.kind == "argument")
-        self.tasks = {n: replace(task, needs=()) for n, task in self.tasks.items() if task.stated and not whole}
+    def end(self) -> set[Key]:
+        """Nothing more is needed, but what was asked for and not done stays open. Returns what is dropped."""
+        dropped = {key for key, unknown in self.unknowns() if unknown.kind == "argument"}
+        self.tasks = {number: replace(task, needs=()) for number, task in self.tasks.items() if task.stated}
+        return dropped
+
+    def withdraw(self, said: Said, *, declines: bool) -> set[Key]:
+        """The tasks that the user forbids, or the only one where they take it back. Returns what is dropped."""
+        before = {key for key, _ in self.unknowns()}
+        if len(self.tasks) == 1 and (declines or said.withdraws):
+            self.tasks = {}
+        elif self.tasks and said.withdraws:
+            bans = [act for act in acts_in(said.text) if act.forbidden]
+            self.tasks = {n: task for n, task in self.tasks.items() if not any(a.is_like(task.verbs) for a in bans)}
+        return before.difference(key for key, _ in self.unknowns())
+
+    def open_needs(self) -> list[Need]:
+        return [need for task in self.tasks.values() for need in task.needs if need.left != 1]
+
+    def offer(self, candidates: Candidates, history: History, place: int) -> None:
+        """The agent asks which of them is meant. Where only one thing is unknown, they are its candidates."""
+        (lacking, *others) = self.open_needs()
+        if not others and not lacking.candidates and lacking.can_be_listed:
+            offered = replace(lacking, candidates=candidates, is_counted=False)
+            self._update(lambda need: offered if need is lacking else need, history, place)
 
     def _update(self, change: Callable[[Need], Need], history: History, place: int) -> None:
         for number, task in self.tasks.items():
@@ -159,12 +184,16 @@ def _informed(need: Need, history: History) -> Need:
     return need
 
 
-def _inferred(lookup: PastCall, history: History, place: int) -> Task | None:
+def _inferred(lookup: PastCall, said: Sequence[Said], history: History, place: int) -> Task | None:
     """Where no known words name a write, as in a language that is not listed: one whose records the agent lists."""
-    for writer in writers_in(history).values():
-        codes = tuple(need for need in writer.needs if need.form == "code" and need.kind)
-        if any(need.after(lookup, history).candidates for need in codes):
-            return replace(task_for([writer], place), needs=codes, stated=False)
+    lists_records = any(row.listed for row in contents_of(lookup, history).rows[:2])
+    heard = frozenset().union(*(each.terms for each in said))
+    for writer in sorted(writers_in(history).values(), key=lambda each: -len(heard & terms_in(spaced(each.tool.name)))):
+        codes = (need for need in writer.needs if need.form == "code" and need.kind)
+        # A customer's record holds their bills, whatever they came for.
+        sought = (need for need in codes if lists_records or speaks_of(lookup, need.kind))
+        if listed := tuple(need for need in sought if need.after(lookup, history).candidates):
+            return replace(task_for([writer], place), needs=listed, stated=False)
     return None
 
 

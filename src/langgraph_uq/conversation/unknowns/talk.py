@@ -12,7 +12,7 @@ from langgraph_uq.conversation.dialogue.mentions import amounts_in, money_in, ru
 from langgraph_uq.conversation.dialogue.stance import Answer, stance_in
 from langgraph_uq.conversation.language import language_in
 from langgraph_uq.conversation.lexicon import plain
-from langgraph_uq.conversation.lexicon.spotting import has
+from langgraph_uq.conversation.lexicon.spotting import has, spot
 from langgraph_uq.conversation.text import fold
 from langgraph_uq.conversation.values import looks_like_identifier
 
@@ -87,7 +87,35 @@ class Said:
     def picks(self) -> bool:
         """By a rule or a place: "the latest", "all of them", "2"."""
         by_place = len(self.text) < 4 and self.text.strip(" .#").isdigit()
-        return by_place or (has("replies", "picks", plain(self.text)) and not self.evades)
+        found = spot("replies", ("picks", "picks_nothing"), plain(self.text))
+        return by_place or (any(each.key == "picks" for each in found) and not self.evades)
+
+    @cached_property
+    def evasive_terms(self) -> frozenset[str]:
+        """ "Let me check" does not describe the checkout."""
+        spoken = plain(self.text)
+        found = spot("replies", ("evades",), spoken) if self.evades else ()
+        return frozenset(terms_in(" ; ".join(spoken[each.start : each.end] for each in found)))
+
+    @cached_property
+    def withdraws(self) -> bool:
+        return self._states("withdraws")
+
+    @cached_property
+    def is_unsolved(self) -> bool:
+        """ "It still does not work"."""
+        return self._states("unsolved") and not self.evades
+
+    @cached_property
+    def is_solved(self) -> bool:
+        return not self.is_unsolved and (self.closes or self._states("solved"))
+
+    def _states(self, key: str) -> bool:
+        """Not as a question, nor as a condition."""
+        if not has("replies", key, plain(self.text)):
+            return False
+        stated = (each for each in self.sentences if not each.asks and not has("replies", "supposes", plain(each.text)))
+        return any(has("replies", key, plain(each.text)) for each in stated)
 
     @cached_property
     def closes(self) -> bool:
@@ -153,3 +181,7 @@ def asking_in(reply: str) -> Asking | None:
     offers = any(each.has("offer", "go") and not each.has("open", "or", "closing") for each in asked)
     offers = offers and not asked[-1].has("open")
     return "proposal" if offers or (wants_a_yes and not asked) else "question"
+
+
+def asks_which(reply: str) -> bool:
+    return has("replies", "which", plain(reply[-_ENDING:]))

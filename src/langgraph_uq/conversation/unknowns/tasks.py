@@ -12,6 +12,7 @@ from langgraph_uq.conversation.dialogue.mentions import identifiers_in, shape_of
 from langgraph_uq.conversation.dialogue.verbs import verbs_of
 from langgraph_uq.conversation.effects import Effect
 from langgraph_uq.conversation.history import History, PastCall
+from langgraph_uq.conversation.lexicon import plain
 from langgraph_uq.conversation.lexicon.spotting import has
 from langgraph_uq.conversation.operations import only_looks, spaced
 from langgraph_uq.conversation.text import fold
@@ -124,7 +125,7 @@ def _writer(tool: Tool, history: History) -> Writer:
 def tasks_in(said: Said, message: int, history: History) -> Iterator[Task]:
     writers = [writer for writer in writers_in(history).values() if not writer.runs_anything]
     by_verb_alone = not history.toolbox.tools or len(writers) < len(writers_in(history))
-    for act in [act for act in acts_in(said.text) if _is_wanted(act)][:_MOST_ACTS]:
+    for act in list(filter(None, map(_as_wanted, acts_in(said.text))))[:_MOST_ACTS]:
         verbs, task = listed(act.verbs), None
         if best := _best_for(act, said, writers):
             task = replace(task_for(best, message), targets=frozenset(term for term in act.terms if shape_of(term)))
@@ -143,17 +144,21 @@ def task_for(writers: Sequence[Writer], message: int) -> Task:
     return Task(writers[0].tool.name, message, tuple(writers), needs=tuple(shared))
 
 
-def _is_wanted(act: Act) -> bool:
-    """Not forbidden, over and done, or a noun: "a change of plans", "their email"."""
+def _as_wanted(act: Act) -> Act | None:
+    """None where it is forbidden, over and done, or a noun: "a change of plans", "their email"."""
     words = act.sentence.words
     if act.forbidden or act.sentence.has("past") or words[0].is_a("thanks"):
-        return False
+        return None
+    # "I want a refund" asks for one, and "I need an update" only for news.
+    is_wished = act.verbs.isdisjoint(BROAD_VERBS) and has("replies", "wishes", plain(act.sentence.text))
+    is_asked_for = is_wished or act.sentence.has("light", "offer")
     for before, word, after in zip((Word(""), *words), words, (*words[1:], Word("")), strict=False):
         is_a_noun = after.text == "of" or after.is_a("thing_address") or has("replies", "before_noun", before.text)
-        asks_for_it = after.text != "of" and act.sentence.has("light", "offer") and not word.kinds("thing_")
+        asks_for_it = after.text != "of" and is_asked_for and not word.kinds("thing_")
         if word.kinds("verb_") & act.verbs and not word.is_a("tell") and (asks_for_it or not is_a_noun):
-            return True
-    return False
+            # To "email Dana" is to send her a message.
+            return replace(act, things=act.things | word.kinds("thing_"))
+    return None
 
 
 def _shared(writer: Writer, terms: frozenset[str], things: frozenset[str]) -> int:
@@ -169,6 +174,8 @@ def _best_for(act: Act, said: Said, writers: Sequence[Writer]) -> list[Writer]:
             around = _shared(writer, said.terms, said.things)
             # "Send Ana $50" is a payment.
             near += "pay" in writer.verbs and "send" in act.verbs and "money" in said.things and not act.things
+            # Whatever is booked for a day goes in the calendar.
+            near += "book" in act.verbs and "=meeting" in writer.objects and not act.things and said.has_day
             is_broad = not act.verbs.isdisjoint(BROAD_VERBS)
             if near or (exact and (around or not is_broad) and (not is_broad or len(act.terms) < 2)):
                 named = len(writer.named & {*act.terms, *(f"={thing}" for thing in act.things)})

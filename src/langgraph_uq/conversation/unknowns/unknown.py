@@ -29,6 +29,8 @@ class Unknowns:
     open: Mapping[Key, Unknown] = field(default_factory=dict)
     answered: frozenset[Key] = frozenset()
     """Those that the observation before the turn bore on. Any other that has gone was acted on, or dropped."""
+    dropped: frozenset[Key] = frozenset()
+    """Those that are no longer needed: the user took the request back, or a person took it over."""
     seeks: bool = False
     """Whether the turn looks something up, or asks."""
 
