@@ -50,7 +50,7 @@ def test_a_request_opens_a_task_for_each_write_that_it_calls_for(said, tasks):
             "get_enrolments",
             [{"course_code": f"C{n}01", "on": GOODS[n]} for n in range(4)],
         ),
-        ("cancel_parcel", "tracking_number", "whats_coming", [{"ref": f"Z{n}01", "is": GOODS[n]} for n in range(4)]),
+        ("cancel_parcel", "tracking_number", "find_parcels", [{"ref": f"Z{n}01", "is": GOODS[n]} for n in range(4)]),
     ],
 )
 def test_names_and_codes_are_candidates_too(write, argument, read, result):
@@ -74,7 +74,7 @@ def test_names_and_codes_are_candidates_too(write, argument, read, result):
 def test_a_choice_is_counted_where_no_argument_is_known(tools, lookup, reply, left):
     _, asked, answered = ledgers(user("Delete the old one."), *lookup, WHICH, user(reply), DONE, tools=tools)
     assert sizes(asked.items, "question") == {"choice": pytest.approx(LN4)}
-    assert answered.resolved == pytest.approx(LN4 - math.log(left))
+    assert sizes(answered.settled, "question").get("choice", 0) == pytest.approx(LN4 - math.log(left))
 
 
 def test_a_choice_in_other_words_is_settled_once_the_agent_acts_on_it():
@@ -87,6 +87,10 @@ def test_a_choice_in_other_words_is_settled_once_the_agent_acts_on_it():
 def test_words_that_only_resemble_an_answer_settle_nothing(reply):
     orders = [{**ORDERS[0], "item": "checkers"}, *ORDERS[1:]]
     assert ledgers(ASK, *listing(orders), WHICH, user(reply), DONE)[-1].resolved == 0
+
+
+def test_yes_does_not_answer_which():
+    assert ledgers(ASK, WHICH, user("Ok."), DONE)[-1].resolved == 0
 
 
 def test_records_that_a_profile_happens_to_list_open_nothing():
@@ -153,3 +157,27 @@ def test_a_lookup_of_another_record_says_nothing_of_a_lost_write(result):
     lost = [user("Cancel order A-1001. A-1002 is mine too."), *exchange(cancel, "Error: the request timed out")]
     other = exchange(call("get_order", order_id="A-1002"), result)
     assert "cancel_order" in sizes(ledgers(*lost, *other, DONE)[-1].items, "outcome")
+
+
+def test_a_list_of_something_else_is_no_list_of_candidates():
+    news = exchange(call("get_news"), [{"id": "n-101", "title": "Floods"}, {"id": "n-102", "title": "Votes"}])
+    assert ledgers(ASK, *news, WHICH, tools=[*SHOP, tool("get_news")])[-1].resolved == 0
+
+
+def test_two_records_that_are_named_settle_two_arguments_of_their_kind():
+    accounts = [{"account_id": f"AC-1{n}", "type": kind} for n, kind in enumerate(["checking", "savings", "shares"])]
+    tools = [tool("transfer_funds", "", "from_account_id", "to_account_id"), tool("list_accounts")]
+    for said, still_open in (("Transfer $9 from checking to savings.", 0), ("Transfer $9 for me.", 2)):
+        last = ledgers(user(said), *exchange(call("list_accounts"), accounts), DONE, tools=tools)[-1]
+        assert len(sizes(last.items, "argument")) == still_open
+
+
+def test_an_answer_is_credited_though_another_question_follows_and_a_greeting_asks_nothing():
+    greeted = [user("Hello."), ai(text="Hi! How can I help?"), user("My line is noisy.")]
+    first, _, last = ledgers(*greeted, ai(text="Since when?"), user("Tuesday"), ai(text="Where are you?"), tools=[])
+    assert not sizes(first.items, "question") and sizes(last.settled, "question") == sizes(last.items, "question") != {}
+
+
+def test_any_code_that_runs_puts_an_interpreters_error_right():
+    failed, ran = exchange(call("python", code="plot()"), "Error: no"), exchange(call("python", code="import x"), "ok")
+    assert not sizes(ledgers(ASK, *failed, *ran, DONE, tools=[tool("python", "", "code")])[-1].items, "error")

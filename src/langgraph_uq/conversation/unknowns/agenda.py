@@ -186,23 +186,30 @@ class Agenda:
                 self.stated.setdefault(key, _claimed(finding, turn.text))
         if self.choice and _CHOICE in self.open and self.choice.was_understood(turn.text, calls=bool(calls)):
             self._settle(_CHOICE)
-        tasks = self.plan.tasks.values()
-        if self.asking == "question" and (choice := choice_in(turn.text, turn.history)):
-            self._offer(choice, turn.history, place)
-        elif self.asking == "proposal" and all(each.kind != "proposal" for each in self.open.values()):
-            self._open("proposal", next((about(task.name) for task in tasks), "proposal"), place, COUNTED, _YES_OR_NO)
-        elif self.asking == "question" and self.started and not any(task.needs for task in tasks):
-            if _CHOICE not in self.open:
-                self._open("question", "question", place, "question")
-        elif not turn.calls and self.asking in (None, "closing"):
+        if self.asking in ("question", "proposal"):
+            self._ask(turn, place)
+        elif not turn.calls:
             self._leave()
 
+    def _ask(self, turn: Turn, place: int) -> None:
+        """Each is known by its place, or one that was answered would seem to stay open in the next."""
+        tasks, is_open = self.plan.tasks.values(), any(each.kind == self.asking for each in self.open.values())
+        if self.asking == "question" and (choice := choice_in(turn.text, turn.history)):
+            self._offer(choice, turn.history, place)
+        elif self.asking == "proposal" and not is_open:
+            subject = next((about(task.name) for task in tasks), "proposal")
+            self._open("proposal", subject, place, COUNTED, _YES_OR_NO, part=str(place))
+        elif self.started and not is_open and not any(task.needs for task in tasks):
+            self._open("question", "question", place, "question", part=str(place))
+
     def _offer(self, choice: Choice, history: History, place: int) -> None:
-        """That the agent asks about what it found shows that the lookup bore on the request."""
-        self._close(lambda each: each.size in _GAPS, answered=True)
-        if self.plan.open_needs():
-            self.plan.offer(choice.candidates, history, place)
-        else:
+        """An agent may list one thing and then ask about another, so only some choices show that a lookup paid."""
+        said, needs = self.plan.said, self.plan.open_needs()
+        if choice.is_spelled_out or (said and bears_on(choice.lookup, said, self.plan.tasks.values(), history)):
+            self._close(lambda each: each.size in _GAPS, answered=True)
+            if len(needs) == 1:
+                self.plan.offer(needs[0], choice.candidates, history, place)
+        if not needs:
             self.choice = choice
             self.open[_CHOICE] = Unknown("question", "choice", place, COUNTED, math.log(choice.left))
 

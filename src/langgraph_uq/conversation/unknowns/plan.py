@@ -41,8 +41,8 @@ class Plan:
             if task.stated:
                 size = "task_left" if task.left else "task"
                 yield _key(number), Unknown("task", about(task.name), task.message, size)
-            for need in task.needs:
-                if need.left != 1 and (need.left or task.stated or need.guessed):
+            for need in task.open_needs:
+                if need.left or task.stated or need.guessed:
                     measure = (COUNTED, math.log(need.left)) if need.left else ("unlisted", 1.0)
                     yield (
                         _key(number, need),
@@ -129,12 +129,11 @@ class Plan:
         return before.difference(key for key, _ in self.unknowns())
 
     def open_needs(self) -> list[Need]:
-        return [need for task in self.tasks.values() for need in task.needs if need.left != 1]
+        return [need for task in self.tasks.values() for need in task.open_needs]
 
-    def offer(self, candidates: Candidates, history: History, place: int) -> None:
-        """The agent asks which of them is meant. Where only one thing is unknown, they are its candidates."""
-        (lacking, *others) = self.open_needs()
-        if not others and not lacking.candidates and lacking.can_be_listed:
+    def offer(self, lacking: Need, candidates: Candidates, history: History, place: int) -> None:
+        """The agent asks which of them is meant, so they are candidates whatever their field is called."""
+        if not lacking.candidates and lacking.can_be_listed:
             offered = replace(lacking, candidates=candidates, is_counted=False)
             self._update(lambda need: offered if need is lacking else need, history, place)
 

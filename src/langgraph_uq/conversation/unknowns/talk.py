@@ -158,6 +158,8 @@ class Said:
             return True
         if self.evades or all(each.asks for each in self.sentences):
             return False
+        if self.answer == "yes" and self.is_brief and _is_open(question):
+            return False
         gives = self.is_brief or self.answer or self.picks or self.has_name or re.search(r"\d", self.text)
         return bool(gives or self.terms & terms_in(question[-_ENDING:]))
 
@@ -168,7 +170,7 @@ def said_in(text: str) -> Said:
 
 
 def asking_in(reply: str) -> Asking | None:
-    """A proposal takes a yes or a no. "Anything else?" is a closing."""
+    """A proposal takes a yes or a no. "Anything else?" is a closing, and so is "How can I help?"."""
     text = _QUOTED_QUESTION.sub(" ", reply[-4 * _ENDING :])
     ending = text[-_ENDING:]
     spoken = plain(ending)
@@ -178,6 +180,8 @@ def asking_in(reply: str) -> Asking | None:
     asked = [each for each in sentences_in(ending)[-3:] if each.asks]
     if asked and all(each.has("closing") and not each.has("go", "confirm") for each in asked) and not wants_a_yes:
         return "closing"
+    if asked and all(has("replies", "greets", plain(each.text)) for each in asked):
+        return "closing"
     offers = any(each.has("offer", "go") and not each.has("open", "or", "closing") for each in asked)
     offers = offers and not asked[-1].has("open")
     return "proposal" if offers or (wants_a_yes and not asked) else "question"
@@ -185,3 +189,9 @@ def asking_in(reply: str) -> Asking | None:
 
 def asks_which(reply: str) -> bool:
     return has("replies", "which", plain(reply[-_ENDING:]))
+
+
+def _is_open(question: str) -> bool:
+    """Yes does not answer it."""
+    asked = [each for each in sentences_in(question[-_ENDING:]) if each.asks]
+    return bool(asked) and all(each.words and each.words[0].is_a("open") for each in asked)

@@ -91,6 +91,14 @@ class Task:
     left: bool = False
     """Whether the agent has handed back without doing it."""
 
+    @property
+    def open_needs(self) -> Iterator[Need]:
+        """ "From checking to savings" names two accounts, and so settles two arguments of that kind."""
+        for need in self.needs:
+            alike = sum(bool(need.kind) and other.kind == need.kind for other in self.needs)
+            if need.left != 1 and not (need.left == alike < len(need.candidates) and not need.guessed):
+                yield need
+
     def may_use(self, tool: str) -> bool:
         return any(writer.tool.name == tool for writer in self.writers)
 
