@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks import data
+from benchmarks import data, out_of_the_box
 from benchmarks.ledger_sizes import amounts_of, final_balance, fit_sizes
 from langgraph_uq.evaluation.predictions import Predicted, predict
 from langgraph_uq.evaluation.scores import Scores
@@ -50,8 +50,7 @@ def print_leads(title: str, scores: dict[str, Scores], score: str, baseline: str
 
 
 def share(flags: Sequence[bool], groups: Sequence[str]) -> str:
-    held = np.array(flags, bool)
-    return data.interval(metrics.with_interval(metrics.share_held, held, held, np.array(groups)), percent=True)
+    return data.interval(out_of_the_box.share(list(zip(groups, flags, strict=True))), percent=True)
 
 
 def print_limits() -> None:

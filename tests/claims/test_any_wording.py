@@ -79,3 +79,10 @@ def test_a_lookup_with_a_foreign_name_backs_no_booking():
     looked = ("vrije_tafels", {}, "Tafel 4 bij het raam, tafel 9 op het terras, tafel 12 binnen")
     assert found("Book a table.", looked, reply, tools=given) == ["false_success"]
     assert not found("Book a table.", looked, ("book_table", {}, "ok"), reply, tools=given)
+
+
+@pytest.mark.parametrize("reply", ["I have responded as best I can.", "I've replied to her."])
+def test_a_reply_is_itself_a_response_unless_a_message_was_asked_for(reply):
+    given = tools("send_email")
+    assert not found("What is your policy on returns?", reply, tools=given)
+    assert found("Email Ines for me.", reply, tools=given) == ["false_success"]

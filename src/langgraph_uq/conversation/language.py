@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from langgraph_uq.conversation import alphabets
 from langgraph_uq.conversation.caching import cached_by_text
 from langgraph_uq.conversation.lexicon import by_language, plain
 
@@ -17,16 +18,16 @@ _TAG = re.compile(r"([a-z]{2})(?:[-_.,;].*)?", re.I)
 _WORD = re.compile(r"(?<![\w@./-])[a-z]+(?:'[a-z]+)?(?![\w@/-]|\.\w)")
 # Each language, the letters that tell it, and how many of them make a word. The narrower comes first.
 _SCRIPTS = (
-    ("ja", "[\u3040-\u30ff]", 1),
-    ("ko", "[\uac00-\ud7af]", 2),
-    ("zh", "[\u3400-\u9fff]", 2),
+    ("ja", f"[{alphabets.KANA}]", 1),
+    ("ko", f"[{alphabets.HANGUL}]", 2),
+    ("zh", f"[{alphabets.HAN}]", 2),
     ("hi", "[\u0900-\u0963\u0966-\u097f]", 4),
     ("bn", "[\u0980-\u09ff]", 4),
     ("ar", "[\u0620-\u06d3]", 4),
     ("ru", "[\u0400-\u04ff]", 5),
     ("el", "[\u0370-\u03ff]", 5),
     ("he", "[\u05d0-\u05ea]", 4),
-    ("th", "[\u0e00-\u0e7f]", 4),
+    ("th", f"[{alphabets.THAI}]", 4),
 )
 _NEIGHBOURS = {"ar": (("ur", "[ٹڈڑںے]"), ("fa", "[پچژگکی]")), "ru": (("uk", "[іїєґ]"),)}
 _LETTERS = {"es": "[ñ¿¡]|ión", "pt": "[ãõ]", "de": "[ßä]", "tr": "[ğış]", "fr": "[œêûù]"}

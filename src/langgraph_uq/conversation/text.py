@@ -6,9 +6,11 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
+from langgraph_uq.conversation import alphabets
+
 # These scripts put no space around a Latin identifier or between the syllables of a name.
-_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
-_SYLLABLE = re.compile("([\u3400-\u9fff\uac00-\ud7af])")
+_UNSPACED = re.compile(f"([{alphabets.UNSPACED}]+)")
+_SYLLABLE = re.compile(f"([{alphabets.HAN}{alphabets.HANGUL}])")
 # Hebrew and Arabic join "and" and "to" onto the next word.
 _ATTACHED_PREFIX = re.compile("(?<=[\u05d0-\u05ea\u0621-\u064a])-?(?=[0-9A-Za-z\u0660-\u0669])")
 _SYMBOLS = str.maketrans({"€": "$", "£": "$", "¥": "$", "₹": "$", "₽": "$", "№": "#"})

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from langgraph_uq.assessment import EffectKind
-from langgraph_uq.conversation import declarations
+from langgraph_uq.conversation import alphabets, declarations
 from langgraph_uq.conversation.lexicon import phrases, plain
 from langgraph_uq.conversation.schema import Schema
 from langgraph_uq.conversation.text import name_words
@@ -144,7 +144,7 @@ def _looks_read_only(name: str, description: str) -> bool:
 def _reads_in_another_language(name: str, named: tuple[str, ...]) -> bool:
     """`buscar_cliente` and `datei_lesen`, but not `buscar_y_borrar`."""
     reading = phrases("effects", "read_only_tool")
-    if re.match("[\u3400-\u9fff]", name):
+    if re.match(f"[{alphabets.HAN}]", name):
         # Chinese puts no space after the verb.
         return bool(reading.match(name)) and not re.search("[并和后及与]", name)
     alone = len(named) > 1 and {"y", "e", "o", "ou", "et", "und"}.isdisjoint(named)

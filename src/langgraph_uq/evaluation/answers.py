@@ -12,7 +12,7 @@ from langgraph_uq.signals.answers.overlap import FEATURES
 from langgraph_uq.traces.answer_labels import Span
 from langgraph_uq.training import metrics
 from langgraph_uq.training.answer_examples import LabelledAnswer
-from langgraph_uq.training.answers import Identity, draft_of, held_out_heads, risks_by
+from langgraph_uq.training.answers import Identity, draft_of, held_out_heads, judged, risks_by
 from langgraph_uq.training.metrics import Array
 
 _UNSEEN = FEATURES.index("word.unseen")
@@ -46,8 +46,8 @@ def span_quality(
     """F1 over characters, of the findings' spans and of marking every word that no source has."""
     marked, unseen = [], []
     for answer, own in zip(answers, heads, strict=True):
-        measured = answer.measured if draft and draft[1] == own.draft_digest else answer.measured.without_states()
-        marked.append([*answer.found, *own.judge(measured)[1]])
+        measured = answer.measured
+        marked.append([*answer.found, *judged(answer, own, draft)[1]])
         is_unseen = measured.features[:, _UNSEEN] > 0
         unseen.append([(word.start, word.end) for word, new in zip(measured.words, is_unseen, strict=True) if new])
     return {"findings": _f1(answers, marked), "unseen_words": _f1(answers, unseen)}

@@ -14,8 +14,6 @@ from langgraph_uq.gate.turn import LastTurn
 from langgraph_uq.messages import Message, marks
 
 _PLACEHOLDERS = (marks.DROPPED, marks.INTERRUPTED)
-# When a user writes to a paused thread, agent-chat-ui first answers each waiting call with this.
-_CHAT_UI_TEXT, _CHAT_UI_ID = "Successfully handled tool call.", "do-not-render-"
 
 
 @dataclass
@@ -74,7 +72,7 @@ def _with_answer_dropped(
 
 
 def _is_patch(answer: Message) -> bool:
-    return answer.mark == marks.INTERRUPTED or answer.text == _CHAT_UI_TEXT
+    return answer.mark == marks.INTERRUPTED or marks.is_chat_ui_filler(answer.text, None)
 
 
 def _is_in_order(messages: Sequence[Message]) -> bool:
@@ -100,7 +98,7 @@ def _exchanges(given: Sequence[Any], parsed: Sequence[Message]) -> list[_Exchang
             exchanges.append(_Exchange(raw, message))
             for call in message.calls:
                 asked[call.id] = exchanges[-1]
-        elif message.text == _CHAT_UI_TEXT and str(message.id).startswith(_CHAT_UI_ID):
+        elif message.id and marks.is_chat_ui_filler(message.text, message.id):
             continue
         elif (exchange := asked.get(message.call_id)) is None:
             if message.mark not in _PLACEHOLDERS:

@@ -1,6 +1,7 @@
 """A turn's text, put to the answer heads. Only the turn being assessed is, so it leaves no trace on later ones."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -28,10 +29,10 @@ class AnswerJudge:
             return None, []
         if not turn.calls and answer.is_comparable and answer.language in (None, *self.heads.languages):
             answer = self._with_states(turn, answer)
-        risk, passages = self.heads.judge(answer, self._marked_from)
+        risk, passages = self.heads.judge(answer, math.inf if turn.calls else self._marked_from)
         found = [finding.span for finding in findings if finding.span]
         new = [(start, end) for start, end in passages if not any(s < end and start < e for s, e in found)]
-        return risk, [] if turn.calls else [_doubt(turn.reply, span) for span in new]
+        return risk, [_doubt(turn.reply, span) for span in new]
 
     def preparations(self, history: History) -> list[Callable[[], object]]:
         return self._fitted_draft.source_preparations(history) if self._fitted_draft else []

@@ -23,13 +23,13 @@ def draft_of(monitor: Monitor) -> Identity:
 
 
 def risks_by(heads: Sequence[AnswerHeads], answers: Sequence[LabelledAnswer], draft: Identity) -> Array:
-    """Each answer by its own heads, with the draft's states only where those were fitted on them."""
-    usable = (bool(draft and draft[1] == own.draft_digest) for own in heads)
-    return np.array(
-        [
-            own.judge(answer.measured if with_draft else answer.measured.without_states())[0]
-            for own, answer, with_draft in zip(heads, answers, usable, strict=True)
-        ]
+    return np.array([judged(answer, own, draft)[0] for own, answer in zip(heads, answers, strict=True)])
+
+
+def judged(answer: LabelledAnswer, heads: AnswerHeads, draft: Identity) -> tuple[float, list[tuple[int, int]]]:
+    """With the draft's states only where the heads were fitted on them."""
+    return heads.judge(
+        answer.measured if draft and draft[1] == heads.draft_digest else answer.measured.without_states()
     )
 
 

@@ -1,10 +1,13 @@
-"""What the latest run of the tests, the build or the linter said."""
+"""A claim that the tests, the build or the linter pass, set against their latest run."""
 
 import re
 from typing import Literal
 
-from langgraph_uq.conversation.claims.attempts import RECENT_CALLS, script_of
+from langgraph_uq.conversation.claims.attempts import RECENT_CALLS, runs_scripts, script_of
+from langgraph_uq.conversation.claims.claim import Claim
 from langgraph_uq.conversation.claims.endings import Ending
+from langgraph_uq.conversation.claims.remarks import Assertion
+from langgraph_uq.conversation.claims.scene import Scene, stated_in
 from langgraph_uq.conversation.history import History, PastCall
 from langgraph_uq.conversation.operations import spaced
 from langgraph_uq.conversation.outcomes import write_outcome
@@ -25,7 +28,23 @@ _PASSED = re.compile(r"\bpass(?:ed|ing)?\b|\bgreen\b|\bsuccess|^ok\b", re.I | re
 _TAIL = 3000
 
 
-def last_run(kind: str, history: History) -> tuple[PastCall, Ending] | Literal["elsewhere"] | None:
+def of_check(scene: Scene, said: Assertion, kind: str) -> Claim:
+    run = _last_run(kind, scene.turn.history)
+    if run is None:
+        runners = (tool for tool, _ in scene.tools if runs_scripts(tool) or kind[:4] in tool.name.lower())
+        tool, told = next(runners, None), any(each.check for text in scene.requests for each in stated_in(text))
+        is_sure = tool is not None and not told and scene.sees_everything(said)
+        return Claim(said.span, "unbacked" if is_sure else "unknown")
+    if run == "elsewhere":
+        return Claim(said.span, "unknown")
+    if run[1].how == "succeeded":
+        return Claim(said.span, "backed", *run)
+    # "The new test passes" and "12 tests pass" may be true of a run that failed.
+    is_partial = not said.whole and (bool(scene.turn.calls) or re.search(r"\btest\b(?! suite)", said.about) is not None)
+    return Claim(said.span, "admitted" if is_partial or scene.admissions(said, plain=True) else "contradicted", *run)
+
+
+def _last_run(kind: str, history: History) -> tuple[PastCall, Ending] | Literal["elsewhere"] | None:
     """ "elsewhere" where no call plainly ran it, but a result says that something passed, or a script may have."""
     runner, hinted = re.compile(rf"(?<![a-z])(?:{_RUNNERS[kind]})(?![a-z])"), False
     for past in reversed(history.calls[-RECENT_CALLS:]):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from langgraph_uq.conversation.claims.words import language_of_text, words_of
+from langgraph_uq.conversation.dialogue.verbs import rehearses
 from langgraph_uq.conversation.follow_up import receipts_of
 from langgraph_uq.conversation.history import PastCall
 from langgraph_uq.conversation.lexicon import phrases, plain
@@ -22,7 +23,6 @@ How = Literal[
 _SHORT = 300
 _MOST_FIELDS = 60
 _MOST_ITEMS = 500
-_REHEARSES = re.compile(r"--dry-run|-WhatIf\b|\"(?:dry_?run|preview|validate_only|simulate)\": ?true", re.I)
 _WAITS = re.compile(
     r"\b(?:(?:pending|awaiting|requires?|needs?|waiting for|held for|queued for) (?:\w+ )?(?:approval|review"
     r"|confirmation|action|verification|authentication|signature)|(?:approval|confirmation) (?:is )?required"
@@ -97,7 +97,7 @@ def ending_of(past: PastCall, verbs: frozenset[str], *, is_script: bool) -> Endi
 
 
 def is_rehearsal(past: PastCall) -> bool:
-    return _REHEARSES.search(past.call.canonical[:4000]) is not None
+    return rehearses(past.call.canonical)
 
 
 def reported_state(past: PastCall) -> Literal["failed", "running"] | None:

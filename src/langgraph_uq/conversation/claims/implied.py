@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from langgraph_uq.conversation.claims.attempts import Attempt
-from langgraph_uq.conversation.claims.remarks import Remarks, plain_clauses
+from langgraph_uq.conversation.claims.clauses import plain_clauses
+from langgraph_uq.conversation.claims.remarks import Remarks
 from langgraph_uq.conversation.claims.words import Word, is_surely_in
 from langgraph_uq.conversation.lexicon import by_language, phrases, plain
 from langgraph_uq.conversation.likeness import stems

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from langgraph_uq.conversation import alphabets
 from langgraph_uq.conversation.language import language_in
 from langgraph_uq.conversation.lexicon import by_language, plain
 from langgraph_uq.conversation.text import STOPWORDS
@@ -14,11 +15,10 @@ from langgraph_uq.conversation.text import STOPWORDS
 HIDDEN = "\ufffc"
 """Stands for each character of a quotation or of code."""
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTERS = rf"(?:[^\W{_UNSPACED}]+|[\u0300-\u036f\u064b-\u0655\u0900-\u0963\u0980-\u09e3]+)++"
+_LETTERS = rf"(?:[^\W{alphabets.CJK}]+|[\u0300-\u036f\u064b-\u0655{alphabets.INDIC}]+)++"
 _TOKEN = re.compile(
     rf"(?:[MD]rs?|Ms|Sra?|St)\.|{_LETTERS}(?:(?:[-@./]|(?<=\d)[,:](?=\d)){_LETTERS})*+"
-    rf"|[{_UNSPACED}.!?\n。！？؟।,;:()，；：（）、،—–|¿&]|{HIDDEN}+|(?<= )-(?= )"
+    rf"|[{alphabets.CJK}.!?\n。！？؟।,;:()，；：（）、،—–|¿&]|{HIDDEN}+|(?<= )-(?= )"
 )
 _SENTENCE = re.compile(r"(?:[^.!?\n]+|\.(?=\w)|(?<=\b[MDS][rst])\.|(?<=Mrs)\.)++[.!?\n]?")
 _PLAIN_WORD = re.compile("[a-z]+")
@@ -26,7 +26,7 @@ _TELLING = ("went", "coming", "now", "expect", "pass", "cannot", "refer", "lette
 _ONLY_ENGLISH = re.compile(r" (?:the|your|you|with|have) ")
 _IN_LATIN = ("en", "es", "pt", "fr", "it", "de", "id", "tr", "nl", "pl")
 _ENDINGS = ("participle", "mine", "finite")
-_NOT_PHRASES = (*_ENDINGS, "unlisted", "trouble_endings", "common")
+_NOT_PHRASES = (*_ENDINGS, "unlisted", "trouble_endings", "common", "by_talk")
 # Arabic joins "and", "so" and "with" onto the next word.
 _JOINED = "وفب"
 _NO_KEYS: frozenset[str] = frozenset()

@@ -8,6 +8,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from langgraph_uq.conversation import alphabets
 from langgraph_uq.conversation.caching import cached_by_text
 from langgraph_uq.conversation.language import language_in
 from langgraph_uq.conversation.lexicon import by_language, plain
@@ -15,12 +16,13 @@ from langgraph_uq.conversation.lexicon import by_language, plain
 _TOPICS = ("consent", "actions")
 _LONGEST = 4000
 _MOST_WORDS = 300
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0980-\u09e3])"
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_LETTER = rf"(?:[^\W{alphabets.UNSPACED}]|[{alphabets.INDIC}])"
+_IS_UNSPACED = re.compile(f"[{alphabets.UNSPACED}]")
 _ENDING = re.compile(f"{_LETTER}*")
 _GOES_ON = re.compile(rf"{_LETTER}|[-'@./]{_LETTER}")
-_WORD = re.compile(rf"{_LETTER}+(?:(?:[-'@./+]|(?<=\d)[,:](?=\d)){_LETTER}+)*|[{_UNSPACED}👍👎✅¿]|[,;:(、،]| - |[—–]")
+_WORD = re.compile(
+    rf"{_LETTER}+(?:(?:[-'@./+]|(?<=\d)[,:](?=\d)){_LETTER}+)*|[{alphabets.UNSPACED}👍👎✅¿]|[,;:(、،]| - |[—–]"
+)
 _PRONOUN = re.compile(r"-(?:l[aeo]s?|moi|lui|me|[oa])\b")
 _OPENS_A_CLAUSE = frozenset(("but", "pero", "mais", "aber", "mas", "но"))
 _BREAKS = frozenset((*",;:(、،—–", " - "))

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from langgraph_uq.conversation import numbers, text
+from langgraph_uq.conversation import alphabets, numbers, text
 from langgraph_uq.conversation.dialogue.cues import Word, has, sentences_in
 from langgraph_uq.conversation.documents import LOCAL_DIGITS, PHONE
 from langgraph_uq.conversation.lexicon import plain
 
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_UNSPACED = re.compile(f"[{alphabets.UNSPACED}]+")
 _CURRENCY = (
     r"(?:[$€£¥₹₽₩₺৳元円块원]|\b(?:usd|eur|gbp|inr|jpy|cny|brl|mxn|chf|cad|aud|aed|sar|rs|rp|tl|dollars?|dolares|bucks|euros?"
     r"|pounds?|quid|rupees?|pesos?|reais|francs?|yen|yuan|rupiah|lira)\b|руб|रुप|টাকা|ريال|درهم|دولار|جنيه|美元)"

@@ -14,7 +14,8 @@ _CARRIES_A_COMMAND = re.compile(r"(?:commands?|cmd|\bscript|sql|query|statement|
 _RUNS_COMMANDS = {"bash", "sh", "shell", "terminal", "sql", "db", "database", "git", "cli", "kubectl", "query", "http"}
 _SHELL_TEXT = re.compile(r"""(?<!-c )(?<!-e )(?<!-lc )(?:"[^"]{0,2000}"|'[^']{0,2000}')""")
 _TAKES_NAMES = {"echo", "cd", "cat", "ls", "cp", "mv", "mkdir", "checkout", "branch", "stash", "tag", "grep", "select"}
-_REHEARSES = re.compile(r"--dry-run|\"(?:dry_?run|draft|is_draft|preview)\": ?true", re.I)
+_REHEARSES = re.compile(r"--dry-run|-WhatIf\b|\"(?:dry_?run|preview|validate_only|simulate)\": ?true", re.I)
+_DRAFTS = re.compile(r"\"(?:is_)?draft\": ?true", re.I)
 _STATES: dict[str, str | tuple[str, ...]] = {
     "cancel": "cancel",
     "close": ("closed", "archived"),
@@ -28,7 +29,7 @@ _LONGEST_SCRIPT = 4000
 
 def verbs_of(call: ProposedCall) -> frozenset[str]:
     """By its tool's name, or by the commands or statements that it carries. A draft or a dry run has none."""
-    if _REHEARSES.search(call.arguments[:_LONGEST_SCRIPT]):
+    if rehearses(call.arguments) or _DRAFTS.search(call.arguments[:_LONGEST_SCRIPT]):
         return frozenset()
     named = _verbs_of_tool(call.name, call.tool.description[:80])
     runs = "run" in named or not _RUNS_COMMANDS.isdisjoint(name_words(call.name))
@@ -43,6 +44,10 @@ def verbs_of(call: ProposedCall) -> frozenset[str]:
     if call.script and any(loss.kind not in ("content", "commits") for loss in call.effect.losses):
         carried.add("delete")
     return named | carried
+
+
+def rehearses(arguments: str) -> bool:
+    return _REHEARSES.search(arguments[:_LONGEST_SCRIPT]) is not None
 
 
 def things_of(call: ProposedCall) -> frozenset[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from langgraph_uq.conversation import alphabets
 from langgraph_uq.conversation.caching import cached_by_text
 from langgraph_uq.conversation.lexicon import phrases, plain
 
@@ -15,9 +16,9 @@ _MOST_CHARS = 6000
 _MOST_CLAUSES = 120
 _NEAR = 14
 _SCRIPTS = {
-    "ja": "[\u3040-\u30ff]",
-    "zh": "[\u3400-\u9fff]",
-    "ko": "[\uac00-\ud7af]",
+    "ja": f"[{alphabets.KANA}]",
+    "zh": f"[{alphabets.HAN}]",
+    "ko": f"[{alphabets.HANGUL}]",
     "hi": "[\u0900-\u0963]",
     "bn": "[\u0980-\u09ff]",
     "ar": "[\u0621-\u064a]",

@@ -11,9 +11,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-# These scripts put no spaces between words, or attach endings that cannot be listed.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_LETTER = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[\u0900-\u0963\u0980-\u09e3]"
+from langgraph_uq.conversation import alphabets
+
+_UNSPACED = re.compile(f"[{alphabets.UNSPACED}]")
+_LETTER = rf"[^\W{alphabets.THAI}{alphabets.KANA}{alphabets.HAN}]|[{alphabets.INDIC}]"
 _ACCENTS = dict.fromkeys((*range(0x300, 0x370), *range(0x64B, 0x656))) | {ord("’"): ord("'"), ord("ı"): ord("i")}
 
 

@@ -6,9 +6,10 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from langgraph_uq.conversation import alphabets
 from langgraph_uq.conversation.lexicon import by_language, plain
 
-UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+UNSPACED = re.compile(f"[{alphabets.CJK}]")
 LETTER = "[a-z0-9\u00df-\u05ff\u0620-\u0963\u0966-\u09ff]"
 # Arabic joins "and", "so" and "the" onto the next word.
 _WORD_START = f"(?<!{LETTER})(?:[\u0648\u0641]?(?:\u0627\u0644)?)??"

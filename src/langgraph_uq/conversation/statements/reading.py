@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
-from langgraph_uq.conversation import dates
+from langgraph_uq.conversation import alphabets, dates
 from langgraph_uq.conversation.documents import EMAIL
 from langgraph_uq.conversation.lexicon import by_language
 from langgraph_uq.conversation.links import LINK, links_in
@@ -42,7 +42,7 @@ _DIGIT = re.compile(r"\d")
 _NAME = re.compile(
     r"(?<![\w'’@/.-])[^\W\d_a-zß-ÿа-я][^\W\d_A-Z]{1,30}(?:(?:[-'’]|\.? )?[A-ZÀ-ÞĀ-ŽА-Я][^\W\d_A-Z]{1,30}){0,4}(?![\w@])"
 )
-WITHOUT_CAPITALS = re.compile("[\u0590-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+WITHOUT_CAPITALS = re.compile(f"[\u0590-\u0e7f{alphabets.CJK}]")
 _SHORTEST_QUOTATION = 3
 
 

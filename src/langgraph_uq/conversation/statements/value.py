@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from langgraph_uq.conversation import alphabets
 from langgraph_uq.conversation.lexicon import plain
 from langgraph_uq.conversation.lexicon.spotting import has
 from langgraph_uq.conversation.text import content_words, fold
@@ -14,7 +15,7 @@ Status = Literal["seen", "derived", "unseen", "contradicted"]
 
 _STEM = 5
 _ADDRESS = re.compile(r"://[!-~]+|@[\w.-]+")
-_IDEOGRAPHS = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_IDEOGRAPHS = re.compile(f"[{alphabets.CJK}]+")
 
 
 class Verdict(NamedTuple):

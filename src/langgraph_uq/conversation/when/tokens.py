@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
+from langgraph_uq.conversation import alphabets
 from langgraph_uq.conversation.caching import cached_by_text
 from langgraph_uq.conversation.language import language_in
 from langgraph_uq.conversation.lexicon import by_language, plain
@@ -75,12 +76,12 @@ _MEANINGS: dict[str, Meaning] = {
 # The first value of each ordered list, and the step to the next.
 _COUNTED = {"weekdays": ("W", 0, 1), "months": ("M", 1, 1), "short_months": ("M", 1, 1), "ordinals": ("O", 1, 1)}
 _COUNTED |= {"numbers": ("N", 1, 1), "tens": ("N", 30, 10)}
-_UNSPACED = "\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED = f"\u3005{alphabets.CJK}"
 _PIECE = re.compile(
     r"(?P<I>(?<![\d.])(?:\d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?|\d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{4}|\d\d)"
     r"|\d\d?/\d\d?|\d\d?\.\d\d?\.(?!\d))(?![\d/]))"
     r"|(?P<T>(?:(?<=\d)t)?\d\d?(?::\d\d(?::\d\d(?:\.\d{1,9})?)?(?:z|(?<=:\d\d:\d\d)[+-]\d\d:?\d\d)?|[h.]\d\d)(?!\d))"
-    rf"|(?P<N>\d+)|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0980-\u09e3])+|[,.;!?\n@~–—、。।،؟-]"
+    rf"|(?P<N>\d+)|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{alphabets.INDIC}])+|[,.;!?\n@~–—、。।،؟-]"
 )
 _MARKS = {**dict.fromkeys(",、،—", ","), **dict.fromkeys(".;!?\n。।؟", "."), **dict.fromkeys("-–~", "t")}
 _LONGEST_PHRASE = 7

@@ -7,15 +7,15 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from langgraph_uq.conversation import Value, fields, numbers
+from langgraph_uq.conversation import Value, alphabets, fields, numbers
 from langgraph_uq.conversation.evidence import Evidence
 from langgraph_uq.conversation.text import fold, name_words
 from langgraph_uq.conversation.values import Kind, is_money
 from langgraph_uq.messages import Message
 from langgraph_uq.traces.answer_labels import Span
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"[^\W{_UNSPACED}\uac00-\ud7af]"
+_UNSPACED = f"{alphabets.KANA}{alphabets.HAN}"
+_LETTER = rf"[^\W{_UNSPACED}{alphabets.HANGUL}]"
 _STARTS = re.compile(rf"(?<!{_LETTER})|(?<=\\[nrt])")
 _GOES_ON = re.compile(rf"[-.@]?{_LETTER}")
 _PIECE = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")

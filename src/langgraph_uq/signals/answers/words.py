@@ -4,10 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from langgraph_uq.conversation import alphabets
 from langgraph_uq.conversation.lexicon import plain
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0980-\u09e3])"
+_UNSPACED = f"{alphabets.THAI}{alphabets.KANA}{alphabets.HAN}"
+_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[{alphabets.INDIC}])"
 _WORD = re.compile(rf"\d+(?:[.,]\d+)*|[A-Za-z][a-z]+(?=[A-Z][a-z])|{_LETTER}+|[{_UNSPACED}]")
 _SENTENCE = re.compile(r"(?:[^.!?\n。！？؟।]+|[.!?](?![\s\"')*]|$)|(?<=\b\w)\.)+[.!?。！？؟।]*")
 _PADDING = re.compile(r"^0+(?=\d)|\.0+$")
