@@ -14,7 +14,7 @@ from langgraph_uq.training.table import Table
 LENGTH = "run.long"
 # More of each can only raise the risk: a reversal in a few domains will not carry to others.
 _EFFORT = ("effort.user_said", "effort.written", "effort.agent_said", "effort.second_thoughts", "items.fruitless")
-_CALLS = ("items.call_risk", "run.peak_wrong", "relations.propagated", "relations.drift")
+_CALLS = ("items.call_risk", "run.peak_wrong", "relations.propagated")
 _OPEN = tuple(
     f"items.{name}"
     for name in ("unanswered", "put_off", "left_undone", "left_failed", "error", "outcome", "argument", "question")
@@ -22,7 +22,7 @@ _OPEN = tuple(
 _ACTED_ON = ("items.guessed", "items.unchecked", "items.claimed_action", "items.claimed_fact")
 FEATURES = (LENGTH, *_EFFORT, *_CALLS, *_OPEN, *_ACTED_ON, "claims.gave_up")
 # In log-odds for one standard deviation: the fixed weight of length, and how far the others may move from _EXPECTED.
-FORMS = tuple(product((0.9, 1.2), (0.03, 0.06)))
+FORMS = tuple(product((0.5, 0.7), (0.03, 0.06)))
 _EXPECTED = 0.05
 _CASES_A_DOMAIN = 200
 _END_SHARE = 0.7

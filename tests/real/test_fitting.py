@@ -9,10 +9,11 @@ import pytest
 from benchmarks import data as public
 from benchmarks.miss_rate import SPLITS, miss_rates
 from langgraph_uq import fit
-from langgraph_uq.evaluation.predictions import cross_validate
+from langgraph_uq.evaluation.predictions import cross_validate, predict
 from langgraph_uq.evaluation.report import quality
 from langgraph_uq.risk.calibration import bundled
 from langgraph_uq.signals import BUILT_IN
+from langgraph_uq.training import metrics
 from langgraph_uq.training.head_cases import CALL_HEADS
 from langgraph_uq.training.held_out_scoring import held_out_calls
 from langgraph_uq.training.priors import StartingPoint
@@ -31,6 +32,13 @@ def test_the_bundled_critic_reads_what_the_signals_give():
     weighed = {name.partition(".")[0] for head in CALL_HEADS for name in bundled().heads[head].linear.weights}
     # Neither domain has a shell, a file or a database.
     assert weighed - given <= {"destruction", "overwrite", "sql_names"}
+
+
+def test_among_runs_that_are_all_short_the_bundled_run_risk_still_ranks_as_well_as_length():
+    ended = [each for each in public.examples("sql", 8) if each.success is not None]
+    failed, weights = np.array([not each.success for each in ended]), np.ones(len(ended))
+    both = [[predict(bundled().heads, each).run_risks[-1] for each in ended], [each.sizes[-1] for each in ended]]
+    assert metrics.auroc_difference(failed, np.array(both), weights) > -0.02
 
 
 def test_fitting_airline_ranks_and_calibrates_on_customers_it_has_not_seen():

@@ -16,8 +16,8 @@ from langgraph_uq.signals.measurement import Features, Measurement
 
 _REMEMBERED_CALLS = 64
 _VOLUMES = ("effort.agent_said", "effort.user_said", "effort.tools_said", "effort.written")
-# About 3,200 characters. Below that, a shorter run is as likely to have stopped early as to have been easy.
-_SHORT_RUN = 3.5
+# About 3,200 characters. Below that length counts for little, since a shorter run may have stopped early.
+_SHORT_RUN, _SHORT_SLOPE = 3.5, 0.1
 # These are measured only on the turn at hand, so they have no past to be summed over.
 _OF_ONE_TURN = ("draft.", *(f"{signal.name}." for signal in ESTIMATED))
 
@@ -52,7 +52,7 @@ class Step:
         features |= {
             "run.calls_now": math.log1p(len(self.calls)),
             "run.length": length,
-            "run.long": math.log1p(max(0.0, length - _SHORT_RUN)),
+            "run.long": max(length - _SHORT_RUN, _SHORT_SLOPE * (length - _SHORT_RUN)),
             "run.peak_wrong": after.peak_wrong,
             "ledger.total": math.log1p(coarse.total),
             "ledger.open": math.log1p(coarse.open),
