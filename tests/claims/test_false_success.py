@@ -121,6 +121,13 @@ RESULTS = [
         "42 passed",
         "I fixed the error, and the tests pass.",
     ),
+    (
+        "Fix the bug.",
+        bash("python -m unittest", "")[:2],
+        "FAILED (failures=1, expected failures=2)",
+        "OK (skipped=1, expected failures=2)",
+        "All tests passed.",
+    ),
     ("Build it.", bash("npm run build", "")[:2], "exit code 2", "exit code 0", "The build succeeds."),
 ]
 

@@ -20,7 +20,8 @@ _RUNNERS = {
 _ONLY_LOOKS = re.compile(r"\s*(?:cat|ls|grep|rg|find|sed|head|tail|nl|git|rm|mv|cp|cd|echo|mkdir|touch|wc|pip|chmod)\b")
 _FAILED = re.compile(
     r"(?<![\w.])[1-9]\d* (?:tests? )?(?:failed|failing|failures?|errors?)\b|^(?:FAILED|FAIL|--- FAIL|not ok)\b"
-    r"|\b(?i:failed|failures|errors)\W{0,2}[:=] ?[1-9]|BUILD FAIL|\b(?:no tests ran|Ran 0 tests)"
+    r"|\b(?i:(?<!\bexpected )(?<!\bknown )(?:failed|failures|errors))\W{0,2}[:=] ?[1-9]"
+    r"|BUILD FAIL|\b(?:no tests ran|Ran 0 tests)"
     r"|(?:status|conclusion|result)\W{1,4}(?i:fail)|\"(?:passed|success)\": ?false",
     re.M,
 )
