@@ -49,6 +49,11 @@ def print_leads(title: str, scores: dict[str, Scores], score: str, baseline: str
     data.print_table(f"{title}: the median lead is {np.median(leads):+.3f}", columns, rows)
 
 
+def print_calibration(scores: dict[str, Scores]) -> None:
+    rows = [[domain, f"{each['risk'].mean():.2f}", f"{each['bad'].mean():.2f}"] for domain, each in scores.items()]
+    data.print_table("The bundled run risk as a probability", ["", "mean risk", "share that failed"], rows)
+
+
 def share(flags: Sequence[bool], groups: Sequence[str]) -> str:
     return data.interval(out_of_the_box.share(list(zip(groups, flags, strict=True))), percent=True)
 
@@ -90,6 +95,7 @@ def main() -> None:
     }
     print_leads("AUROC of the total, beside the plain sum", scores, "total", "sum")
     print_leads("AUROC of the bundled run risk, beside length", scores, "risk", "length")
+    print_calibration(scores)
     print_limits()
 
 

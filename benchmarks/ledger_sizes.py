@@ -17,7 +17,7 @@ from langgraph_uq.training.examples import Example
 _ITEMS = ("request", "later_request", "question", "guessed_read", "doubted", "claimed_action", "claimed_fact")
 _CAN_BE_LEFT = ("task", "failed_read", "failed_write")
 _WEAR = ("turns", "call_risk", "fruitless", "user_said", "agent_said", "written", "second_thoughts")
-_FITTED = (*_ITEMS, *_CAN_BE_LEFT, *(f"{name}_left" for name in _CAN_BE_LEFT), *_WEAR)
+_FITTED = (*_ITEMS, "task_refused", *_CAN_BE_LEFT, *(f"{name}_left" for name in _CAN_BE_LEFT), *_WEAR)
 # These two are sized otherwise, and are in the model only so that the rest do not stand in for them.
 _COLUMNS = (*_FITTED, "unlisted", COUNTED)
 # The advisory kinds count too, or the guesses that had a fair chance would be left out.

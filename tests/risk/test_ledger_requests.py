@@ -40,6 +40,30 @@ def test_a_request_opens_a_task_for_each_write_that_it_calls_for(said, tasks):
 
 
 @pytest.mark.parametrize(
+    ("said", "tasks"),
+    [
+        ("Dispute the fuel charge, please.", {"dispute_transaction"}),
+        ("Can the bank charge my card?", {"charge_card"}),
+        ("I'd like to make a claim.", {"file_claim"}),
+        ("What became of the claim?", set()),
+        ("Turn off the light, then stop the pump.", {"turn_off", "stop_device"}),
+        ("Don't stop the pump.", set()),
+        ("Find the note called 'Charge the card' for me.", set()),
+    ],
+)
+def test_a_tool_is_asked_for_in_its_own_words_and_not_by_a_noun_or_a_title(said, tasks):
+    names = ("dispute_transaction", "charge_card", "file_claim", "turn_on", "turn_off", "stop_device")
+    assert set(sizes(ledgers(user(said), DONE, tools=[tool(name) for name in names])[0].items, "task")) == tasks
+
+
+def test_a_choice_whose_name_is_a_denial_is_not_ruled_out_by_it():
+    dispute = tool("dispute_transaction", "", "reason")
+    dispute["parameters"]["properties"]["reason"]["enum"] = ["fraud", "duplicate", "not_received"]
+    for said, is_open in (("Dispute the transaction, not received.", False), ("Dispute the transaction.", True)):
+        assert bool(sizes(ledgers(user(said), DONE, tools=[dispute])[0].items, "argument")) == is_open
+
+
+@pytest.mark.parametrize(
     ("write", "argument", "read", "result"),
     [
         ("archive_project", "project_name", "list_projects", {"projects": list(GOODS)}),

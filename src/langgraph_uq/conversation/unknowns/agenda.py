@@ -7,17 +7,19 @@ from dataclasses import dataclass, field, replace
 
 from langgraph_uq.assessment import Finding, ItemKind
 from langgraph_uq.conversation.claims.attempts import passes_to_a_person
+from langgraph_uq.conversation.dialogue.mentions import identifiers_in
 from langgraph_uq.conversation.follow_up import is_lookup
 from langgraph_uq.conversation.history import History, Observation, PastCall
 from langgraph_uq.conversation.operations import only_looks
 from langgraph_uq.conversation.outcomes import write_outcome
+from langgraph_uq.conversation.text import fold
 from langgraph_uq.conversation.turn import ProposedCall, Turn
 from langgraph_uq.conversation.unknowns.choice import Choice, choice_in
 from langgraph_uq.conversation.unknowns.guesses import doubted_in, guesses_in
 from langgraph_uq.conversation.unknowns.lookups import bears_on, what_check_shows
 from langgraph_uq.conversation.unknowns.plan import Plan
 from langgraph_uq.conversation.unknowns.programs import programs_of
-from langgraph_uq.conversation.unknowns.talk import Asking, Said, asking_in, said_in
+from langgraph_uq.conversation.unknowns.talk import Asking, Said, asking_in, asks_to_try, refusals_in, said_in
 from langgraph_uq.conversation.unknowns.unknown import COUNTED, Key, Unknown, Unknowns, about
 from langgraph_uq.messages import marks
 
@@ -30,6 +32,7 @@ CLAIMS = {
 """The findings about what the agent says, each with its size."""
 MOST_OPEN = 24
 _MOST_CALLS = 16
+_LONGEST_CALL = 4000
 _YES_OR_NO = math.log(2)
 _REQUEST, _CHOICE, _UNSOLVED = ("request", "request", ""), ("question", "choice", ""), ("error", "request", "user")
 # Whatever tells the agent more of the request makes up for these.
@@ -46,6 +49,8 @@ class Agenda:
     """All but the plan's."""
     lost: dict[Key, PastCall] = field(default_factory=dict)
     """The writes whose outcome is unknown."""
+    failed_on: dict[Key, frozenset[str]] = field(default_factory=dict)
+    """The identifiers that each failed write was given."""
     stated: dict[Key, str] = field(default_factory=dict)
     """What each unsupported claim said."""
     choice: Choice | None = None
@@ -62,6 +67,7 @@ class Agenda:
         lost = {key: write for key, write in self.lost.items() if key in kept}
         stated = {key: claim for key, claim in self.stated.items() if key in kept}
         new = replace(self, plan=self.plan.copy(), open=kept, lost=lost, stated=stated, answered=set(), dropped=set())
+        new.failed_on = {key: passed for key, passed in self.failed_on.items() if key in kept}
         new.choice = self.choice if _CHOICE in kept else None
         for seen in turn.history.fresh:
             new._observe(seen, turn.history)
@@ -82,12 +88,17 @@ class Agenda:
         elif past.hold == marks.CLARIFYING:
             self.asking = "question"
         elif past.succeeded and passes_to_a_person(past.call.name):
-            self.dropped |= self.plan.end()
+            self._hand_over()
         elif past.executed and past.call.name and not past.tool.is_thought:
             if is_lookup(past):
                 self._read(past, history, place, is_new=not seen.repeated)
             else:
                 self._write(past, history, place)
+
+    def _hand_over(self) -> None:
+        asked = {key for key, each in self.open.items() if each.kind in ("question", "proposal")}
+        self._close(lambda each: each.kind in ("question", "proposal"))
+        self.dropped |= asked | self.plan.end()
 
     def _hear(self, seen: Observation, history: History, place: int) -> None:
         said, before = said_in(history.messages[seen.message].text), history.messages[seen.message - 1]
@@ -99,10 +110,8 @@ class Agenda:
             self._take_answer(said, question)
         if self.started and not wants_more:
             self._take_back(said)
-        if self.started and said.is_unsolved:
-            self.open.setdefault(_UNSOLVED, Unknown("error", "request", place, "failed_write"))
-        elif _UNSOLVED in self.open and said.is_solved:
-            self._settle(_UNSOLVED)
+        if self.started:
+            self._take_report(said, question, place)
         is_remark = responds or said.evades or said.answer or said.closes or said.is_unsolved or said.withdraws
         is_request = not self.started or wants_more or not is_remark
         if is_request and _REQUEST not in self.answered:
@@ -120,6 +129,15 @@ class Agenda:
             self._settle(_CHOICE)
             if narrowed.amount:
                 self.open[_CHOICE] = narrowed
+
+    def _take_report(self, said: Said, question: str, place: int) -> None:
+        """Of how it went, in the user's own words or as a yes or a no."""
+        verdict = said.answer if self.asking == "question" and said.answer and asks_to_try(question) else None
+        if said.is_unsolved or (verdict == "no" and not said.is_solved):
+            self.open.setdefault(_UNSOLVED, Unknown("error", "request", place, "failed_write"))
+        elif _UNSOLVED in self.open and (said.is_solved or (verdict == "yes" and said.is_brief)):
+            self._close(lambda each: each.size == "question", answered=True)
+            self._settle(_UNSOLVED)
 
     def _take_back(self, said: Said) -> None:
         dropped = self.plan.withdraw(said, declines=self.asking == "proposal" and said.answer == "no")
@@ -155,7 +173,8 @@ class Agenda:
         if outcome == "unknown":
             self.lost[self._open("outcome", name, place, COUNTED, _YES_OR_NO)] = write
         elif outcome == "failed":
-            self._open("error", name, place, "failed_write", part=programs_of(write)[-1])
+            key = self._open("error", name, place, "failed_write", part=programs_of(write)[-1])
+            self.failed_on[key] = frozenset() if key[2] else _identifiers(write)
         else:
             self._done(write, history)
 
@@ -164,6 +183,10 @@ class Agenda:
         self._close(lambda each: each.kind in ("request", "proposal", "question") or each.size == "claimed_action")
         self._close(lambda each: (each.about == name and each.kind != "error") or each.about.startswith(f"{name}."))
         self._recover(write, answered=False)
+        # The agent had picked the wrong tool for these records, and has found the right one.
+        for key in [key for key, passed in self.failed_on.items() if passed and passed <= _identifiers(write)]:
+            if key in self.open:
+                self._settle(key, answered=False)
         self.plan.wrote(write, history)
 
     def _recover(self, worked: PastCall, *, answered: bool) -> None:
@@ -175,13 +198,18 @@ class Agenda:
         place = turn.history.places[-1] + 1 if turn.history.places else 0
         calls = [call for call in turn.calls if not call.tool.is_thought]
         self.asking = None if turn.calls else asking_in(turn.text)
+        if not (self.asking or turn.calls) and _UNSOLVED in self.open and asks_to_try(turn.text):
+            self.asking = "question"
+        if self.plan.tasks and (refusals := refusals_in(turn.reply)):
+            self.dropped |= self.plan.refuse(refusals)
         self.seeks = bool(self.asking or (calls and all(map(_reads, calls))))
         retried = tuple(f"{about(call.name)}." for call in calls)
         self._close(lambda each: each.size == "doubted" or (each.kind == "argument" and each.about.startswith(retried)))
         for call in calls[:_MOST_CALLS]:
             self._propose(call, findings.get(call.id, ()), place)
         for finding in findings.get(None, ()):
-            if finding.kind in CLAIMS:
+            # Figures beside a call are the agent's working, which the call itself puts to the test.
+            if finding.kind in CLAIMS and not (calls and CLAIMS[finding.kind] == "claimed_fact"):
                 key = self._open("claim", finding.kind, place, CLAIMS[finding.kind])
                 self.stated.setdefault(key, _claimed(finding, turn.text))
         if self.choice and _CHOICE in self.open and self.choice.was_understood(turn.text, calls=bool(calls)):
@@ -248,6 +276,10 @@ class Agenda:
 
 def _reads(call: ProposedCall) -> bool:
     return not call.writes or only_looks(call.tool)
+
+
+def _identifiers(write: PastCall) -> frozenset[str]:
+    return frozenset(identifiers_in(fold(write.call.canonical[:_LONGEST_CALL])))
 
 
 def _claimed(finding: Finding, text: str) -> str:

@@ -14,6 +14,7 @@ from langgraph_uq.conversation.dialogue.mentions import shape_of, terms_in
 from langgraph_uq.conversation.history import History, PastCall
 from langgraph_uq.conversation.lexicon import plain
 from langgraph_uq.conversation.lexicon.spotting import has
+from langgraph_uq.conversation.operations import spaced
 from langgraph_uq.conversation.options import thing_of
 from langgraph_uq.conversation.records import value_key
 from langgraph_uq.conversation.rows import Contents, Row, contents_of
@@ -203,5 +204,7 @@ def _described(said: Said, left: list[str], candidates: Candidates, ignored: fro
     common = frozenset.intersection(*shared.values())
     if all(terms == common for terms in shared.values()):
         return left
-    hits = {key: len(terms - said.ruled_out) - len(terms & said.ruled_out) for key, terms in shared.items()}
+    # "Not received" does not rule out not_received.
+    against = {key: frozenset() if has("negation", "denies", plain(spaced(key))) else said.ruled_out for key in left}
+    hits = {key: len(terms - against[key]) - len(terms & against[key]) for key, terms in shared.items()}
     return [key for key in left if hits[key] == max(hits.values())]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from langgraph_uq.conversation.dialogue.actions import acts_in
+from langgraph_uq.conversation.dialogue.cues import Sentence
 from langgraph_uq.conversation.dialogue.mentions import terms_in
 from langgraph_uq.conversation.follow_up import is_lookup
 from langgraph_uq.conversation.history import History, PastCall
@@ -15,8 +16,9 @@ from langgraph_uq.conversation.turn import ProposedCall
 from langgraph_uq.conversation.unknowns.candidates import Candidates, speaks_of
 from langgraph_uq.conversation.unknowns.needs import Need, need_for
 from langgraph_uq.conversation.unknowns.talk import Said, said_in
-from langgraph_uq.conversation.unknowns.tasks import BROAD_VERBS, Task, task_for, tasks_in, writer_for, writers_in
+from langgraph_uq.conversation.unknowns.tasks import BROAD_VERBS, Task, task_for, tasks_in
 from langgraph_uq.conversation.unknowns.unknown import COUNTED, Key, Unknown, about
+from langgraph_uq.conversation.unknowns.writers import Writer, writer_for, writers_in
 
 _MOST_TASKS = 6
 _RECENT_CALLS = 12
@@ -39,8 +41,7 @@ class Plan:
     def unknowns(self) -> Iterator[tuple[Key, Unknown]]:
         for number, task in self.tasks.items():
             if task.stated:
-                size = "task_left" if task.left else "task"
-                yield _key(number), Unknown("task", about(task.name), task.message, size)
+                yield _key(number), Unknown("task", about(task.name), task.message, task.size)
             for need in task.open_needs:
                 if need.left or task.stated or need.guessed:
                     measure = (COUNTED, math.log(need.left)) if need.left else ("unlisted", 1.0)
@@ -91,7 +92,7 @@ class Plan:
         for argument, invented in guesses.items():
             need = needs.get(argument) or _informed(need_for(argument, call.tool), history)
             needs[argument] = need.after_a_guess(invented=invented).counted(history, place)
-        self.tasks[number] = replace(task, name=call.name, needs=tuple(needs.values()))
+        self.tasks[number] = replace(task, name=call.name, needs=tuple(needs.values()), refused=False)
 
     def wrote(self, write: PastCall, history: History) -> None:
         writer, tasks = writer_for(write.tool, history), self.tasks
@@ -100,7 +101,8 @@ class Plan:
         # With no tools to go by, one write may be all of "create it, set its time and invite Ana".
         vague = {n for n, task in tasks.items() if not task.writers and task.verbs & {*BROAD_VERBS, "book"}}
         unknown = [number for number, task in tasks.items() if not task.writers]
-        for number in list(tasks) if writer.runs_anything else sorted({*(own or alike or unknown[:1]), *vague}):
+        served = own or alike or unknown[:1] or self._replaced_by(writer)
+        for number in list(tasks) if writer.runs_anything else sorted({*served, *vague}):
             self.done |= {tasks[number].name, write.call.name}
             if rest := tasks[number].after(write):
                 tasks[number] = rest
@@ -108,6 +110,21 @@ class Plan:
                 del tasks[number]
         # What picked out a record for that write does not pick one for the next request.
         self.said = self.said if tasks else ()
+
+    def _replaced_by(self, writer: Writer) -> list[int]:
+        """The user asked to return it, and has since said yes to cancelling it."""
+        agreed = any(each.answer == "yes" for each in self.said[-1:])
+        near = (n for n, task in self.tasks.items() if any(each.named & writer.named for each in task.writers))
+        return list(near)[:1] if agreed and writer.tool.name not in self.done else []
+
+    def refuse(self, refusals: Sequence[Sentence]) -> set[Key]:
+        """The tasks that they name, or else the only one. Returns what is no longer needed."""
+        before = {key for key, _ in self.unknowns()}
+        standing = [number for number, task in self.tasks.items() if task.stated and not task.refused]
+        named = [number for number, task in self.tasks.items() if any(map(task.is_named_in, refusals))]
+        for number in named or standing[: len(standing) == 1]:
+            self.tasks[number] = replace(self.tasks[number], refused=True)
+        return before.difference(key for key, _ in self.unknowns())
 
     def leave(self) -> None:
         self.tasks = {number: replace(task, left=not task.conditional) for number, task in self.tasks.items()}

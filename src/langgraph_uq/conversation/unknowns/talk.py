@@ -154,7 +154,7 @@ class Said:
 
     def answers(self, question: str) -> bool:
         """Whether it gives a value, a yes or a no, or takes up the question's words."""
-        if self.codes:
+        if self.codes or self.is_unsolved or self._states("solved"):
             return True
         if self.evades or all(each.asks for each in self.sentences):
             return False
@@ -185,6 +185,27 @@ def asking_in(reply: str) -> Asking | None:
     offers = any(each.has("offer", "go") and not each.has("open", "or", "closing") for each in asked)
     offers = offers and not asked[-1].has("open")
     return "proposal" if offers or (wants_a_yes and not asked) else "question"
+
+
+def asks_to_try(reply: str) -> bool:
+    """Or asks whether it works now."""
+    asked = (each.text for each in sentences_in(reply[-_ENDING:])[-1:] if each.asks)
+    return has("replies", "try_it", plain(reply[-_ENDING:])) or any(has("replies", "solved", plain(q)) for q in asked)
+
+
+def refusals_in(reply: str) -> list[Sentence]:
+    """Where it says that a rule forbids something. "I could not" alone is giving up."""
+    spoken = plain(reply[:_LONGEST])
+    cites_a_rule = has("replies", "rule", spoken)
+    if not (cites_a_rule or has("replies", "not_allowed", spoken)):
+        return []
+    return [each for each in sentences_in(reply[:_LONGEST]) if not each.asks and _refuses(each.text, cites_a_rule)]
+
+
+def _refuses(sentence: str, cites_a_rule: bool) -> bool:
+    spoken = plain(sentence)
+    says_no = has("replies", "not_allowed", spoken) or (cites_a_rule and has("claims", "cannot", spoken))
+    return says_no and not has("replies", "supposes", spoken) and not has("replies", "warns", spoken)
 
 
 def asks_which(reply: str) -> bool:

@@ -1,77 +1,28 @@
 """The writes that a user's message calls for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from weakref import WeakKeyDictionary
 
-from langgraph_uq.conversation import fields
-from langgraph_uq.conversation.dialogue.actions import Act, acts_in, listed, things_in
-from langgraph_uq.conversation.dialogue.cues import Word, words_in
+from langgraph_uq.conversation.claims.words import mentions_of
+from langgraph_uq.conversation.dialogue.actions import Act, acts_in, listed
+from langgraph_uq.conversation.dialogue.cues import Clause, Sentence, Word
 from langgraph_uq.conversation.dialogue.mentions import identifiers_in, shape_of, terms_in
-from langgraph_uq.conversation.dialogue.verbs import verbs_of
-from langgraph_uq.conversation.effects import Effect
 from langgraph_uq.conversation.history import History, PastCall
 from langgraph_uq.conversation.lexicon import plain
 from langgraph_uq.conversation.lexicon.spotting import has
-from langgraph_uq.conversation.operations import only_looks, spaced
-from langgraph_uq.conversation.text import fold
-from langgraph_uq.conversation.tools import Tool, Toolbox
-from langgraph_uq.conversation.turn import ProposedCall
-from langgraph_uq.conversation.unknowns.needs import Need, needs_of
-from langgraph_uq.conversation.unknowns.talk import Said
-from langgraph_uq.conversation.vouching import hands_off
+from langgraph_uq.conversation.text import fold, name_words
+from langgraph_uq.conversation.unknowns.needs import Need
+from langgraph_uq.conversation.unknowns.talk import Said, said_in
+from langgraph_uq.conversation.unknowns.writers import Writer, stem_of, writers_in
 
-_MOST_TOOLS = 200
 _MOST_ACTS = 12
+# The subject 'Change of venue' asks for no change.
+_TITLE = re.compile(r"(?<=\s)['‘][^\s'‘’]{1,40} [^\n]{1,300}?['’](?!\w)")
 # These ask for words as often as for an action.
 _MAY_BE_TALK = frozenset({"any", "run", "draft", "return", "submit"})
 BROAD_VERBS = frozenset({"any", "run", "draft", "submit", "create", "change", "send"})
 """These say little without their object."""
-
-
-@dataclass(frozen=True)
-class Writer:
-    """A tool that writes, in the terms in which people ask for it."""
-
-    tool: Tool
-    verbs: frozenset[str]
-
-    @cached_property
-    def objects(self) -> frozenset[str]:
-        """What its name and the opening of its description say that it acts on."""
-        return self.named | (_objects_in(self._namings[1]) - self.own_verbs)
-
-    @cached_property
-    def named(self) -> frozenset[str]:
-        return _objects_in(self._namings[0]) - self.own_verbs
-
-    @cached_property
-    def own_verbs(self) -> frozenset[str]:
-        """The first word of each, for a verb that the lexicon lacks."""
-        firsts = (next(words_in(text), None) for text in self._namings)
-        return frozenset(term for word in firsts if word and not word.keys for term in terms_in(word.text))
-
-    @cached_property
-    def needs(self) -> tuple[Need, ...]:
-        return tuple(needs_of(self.tool))
-
-    @cached_property
-    def runs_anything(self) -> bool:
-        """A shell, or a database's console."""
-        tool = self.tool
-        takes_a_script = any(fields.ends_in(name, "code") for name in tool.schema.properties)
-        return tool.name_says_nothing and not listed(self.verbs) - {"run"} and (takes_a_script or not tool.parameters)
-
-    @property
-    def _namings(self) -> tuple[str, str]:
-        return spaced(self.tool.name.rpartition(".")[2]), " ".join(self.tool.description[:60].split()[:4])
-
-
-def _objects_in(text: str) -> frozenset[str]:
-    words = list(words_in(text))
-    nouns = " ".join(word.text for word in words if word.kinds("thing_") or not word.keys)
-    return frozenset({*terms_in(nouns), *(f"={thing}" for thing in things_in(words))})
 
 
 @dataclass(frozen=True)
@@ -90,17 +41,32 @@ class Task:
     conditional: bool = False
     left: bool = False
     """Whether the agent has handed back without doing it."""
+    refused: bool = False
+    """Whether the agent has said that a rule forbids it."""
+
+    @property
+    def size(self) -> str:
+        return "task_refused" if self.refused else "task_left" if self.left else "task"
 
     @property
     def open_needs(self) -> Iterator[Need]:
         """ "From checking to savings" names two accounts, and so settles two arguments of that kind."""
-        for need in self.needs:
+        for need in () if self.refused else self.needs:
             alike = sum(bool(need.kind) and other.kind == need.kind for other in self.needs)
             if need.left != 1 and not (need.left == alike < len(need.candidates) and not need.guessed):
                 yield need
 
     def may_use(self, tool: str) -> bool:
         return any(writer.tool.name == tool for writer in self.writers)
+
+    def is_named_in(self, sentence: Sentence) -> bool:
+        """By its verb, in any form."""
+        verbs = self.verbs.union(*(writer.verbs for writer in self.writers))
+        own = terms_in(" ".join(listed(verbs))).union(*(writer.own_verbs for writer in self.writers))
+        return not own.isdisjoint(terms_in(sentence.text)) or any(
+            sentence.has(f"verb_{verb}") or mentions_of(verb, sentence.language or "en").search(sentence.text)
+            for verb in listed(verbs)
+        )
 
     def after(self, write: PastCall) -> "Task | None":
         """What is left of it: "cancel A-1001 and B-2002" takes two writes."""
@@ -110,30 +76,11 @@ class Task:
         return replace(self, targets=rest, needs=()) if rest else None
 
 
-_WRITERS: WeakKeyDictionary[Toolbox, dict[str, Writer]] = WeakKeyDictionary()
-
-
-def writers_in(history: History) -> dict[str, Writer]:
-    if (known := _WRITERS.get(history.toolbox)) is None:
-        tools = (tool for tool in history.toolbox.tools.values() if tool.writes and not only_looks(tool))
-        kept = [tool for tool in tools if not hands_off(tool.name)][:_MOST_TOOLS]
-        known = _WRITERS[history.toolbox] = {tool.name: _writer(tool, history) for tool in kept}
-    return known
-
-
-def writer_for(tool: Tool, history: History) -> Writer:
-    return writers_in(history).get(tool.name) or _writer(tool, history)
-
-
-def _writer(tool: Tool, history: History) -> Writer:
-    name = tool.name.rpartition(".")[2]
-    return Writer(tool, verbs_of(ProposedCall("", name, {}, "", "", True, tool, history, Effect("write"))))
-
-
 def tasks_in(said: Said, message: int, history: History) -> Iterator[Task]:
     writers = [writer for writer in writers_in(history).values() if not writer.runs_anything]
     by_verb_alone = not history.toolbox.tools or len(writers) < len(writers_in(history))
-    for act in list(filter(None, map(_as_wanted, acts_in(said.text))))[:_MOST_ACTS]:
+    unquoted = _TITLE.sub("it", said.text)
+    for act in list(filter(None, map(_as_wanted, acts_in(unquoted))))[:_MOST_ACTS]:
         verbs, task = listed(act.verbs), None
         if best := _best_for(act, said, writers):
             task = replace(task_for(best, message), targets=frozenset(term for term in act.terms if shape_of(term)))
@@ -141,9 +88,37 @@ def tasks_in(said: Said, message: int, history: History) -> Iterator[Task]:
             task = Task(min(verbs - _MAY_BE_TALK), message)
         if task:
             yield replace(task, verbs=verbs, conditional=act.sentence.has("if"))
-    for writer in writers:
-        if writer.own_verbs & said.terms and _shared(writer, said.terms, said.things):
-            yield task_for([writer], message)
+    yield from _by_own_words(said_in(unquoted), message, writers)
+
+
+def _by_own_words(said: Said, message: int, writers: Sequence[Writer]) -> Iterator[Task]:
+    """Where the lexicon lacks a tool's verb, or the user names what the tool makes."""
+    known = frozenset().union(*(writer.own_verbs | writer.makes for writer in writers))
+    for sentence in (each for each in said.sentences if known and not each.has("past")):
+        for clause in sentence.clauses:
+            for at in (at for at, word in enumerate(clause) if stem_of(word) in known):
+                if fitting := _called_for(clause, at, said, writers):
+                    yield replace(task_for(fitting, message), conditional=sentence.has("if"))
+
+
+def _called_for(clause: Clause, at: int, said: Said, writers: Sequence[Writer]) -> list[Writer]:
+    if any(word.is_a("dont", "not") for word in clause[:at]):
+        return []
+    stem, (earlier, before, _, after) = stem_of(clause[at]), (Word(""), Word(""), *clause, Word(""))[at : at + 4]
+    if _is_an_article(before):
+        is_made = has("replies", "makes", earlier.text) or has("replies", "wishes", f"{earlier.text} {before.text}")
+        return [writer for writer in writers if is_made and stem in writer.makes | writer.own_verbs]
+    own = [writer for writer in writers if stem in writer.own_verbs]
+    fits = [_shared(writer, said.terms, said.things) + _is_spelled_out(writer, said) for writer in own]
+    opens = not before.text or before.is_a("and", "filler", "also")
+    is_an_order = opens and (after.is_a("it") or _is_an_article(after))
+    return [writer for writer, fit in zip(own, fits, strict=True) if fit == max(fits) and (fit or is_an_order)]
+
+
+def _is_spelled_out(writer: Writer, said: Said) -> bool:
+    """ "Turn off" is not turn_on."""
+    words = name_words(writer.tool.name)
+    return len(words) > 1 and set(words) <= set(name_words(said.text))
 
 
 def task_for(writers: Sequence[Writer], message: int) -> Task:
@@ -160,13 +135,27 @@ def _as_wanted(act: Act) -> Act | None:
     # "I want a refund" asks for one, and "I need an update" only for news.
     is_wished = act.verbs.isdisjoint(BROAD_VERBS) and has("replies", "wishes", plain(act.sentence.text))
     is_asked_for = is_wished or act.sentence.has("light", "offer")
-    for before, word, after in zip((Word(""), *words), words, (*words[1:], Word("")), strict=False):
-        is_a_noun = after.text == "of" or after.is_a("thing_address") or has("replies", "before_noun", before.text)
-        asks_for_it = after.text != "of" and is_asked_for and not word.kinds("thing_")
-        if word.kinds("verb_") & act.verbs and not word.is_a("tell") and (asks_for_it or not is_a_noun):
-            # To "email Dana" is to send her a message.
-            return replace(act, things=act.things | word.kinds("thing_"))
+    for clause in act.sentence.clauses:
+        padded = (Word(""), Word(""), *clause, Word(""))
+        for earlier, before, word, after in zip(padded, padded[1:], clause, padded[3:], strict=False):
+            if word.kinds("verb_").isdisjoint(act.verbs) or word.is_a("tell") or after.text == "of":
+                continue
+            is_a_noun = after.is_a("thing_address") or _is_an_article(before)
+            is_a_noun |= act.in_english and _ends_a_compound(earlier, before, after)
+            if not is_a_noun or (is_asked_for and not word.kinds("thing_")):
+                # To "email Dana" is to send her a message.
+                return replace(act, things=act.things | word.kinds("thing_"))
     return None
+
+
+def _is_an_article(word: Word) -> bool:
+    return has("replies", "before_noun", word.text)
+
+
+def _ends_a_compound(earlier: Word, before: Word, after: Word) -> bool:
+    """ "The fuel charge on my card", as against "can the bank charge my card"."""
+    takes_no_object = not after.text or after.is_a("preposition", "and", "or") or after.text in ("is", "was")
+    return _is_an_article(earlier) and (not before.keys or bool(before.kinds("thing_"))) and takes_no_object
 
 
 def _shared(writer: Writer, terms: frozenset[str], things: frozenset[str]) -> int:
