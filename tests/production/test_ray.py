@@ -46,11 +46,12 @@ def test_a_draft_is_served_on_the_cluster_which_stays_on_loopback_and_calls_nobo
 
 
 def test_score_prints_and_reports_the_same(cli, tmp_path, tiny_draft, own_cache):
-    runs = write_runs(tmp_path / "runs.jsonl", *make_runs(70))
-    for more in (["--json"], ["--json", "--draft", tiny_draft.name]):
-        assert cli("score", runs, *more, "--engine", "ray")[:2] == cli("score", runs, *more)[:2] != (2, "")
+    # More than the 64 runs that are out at a time, and then just enough for both workers.
+    many, few = (write_runs(tmp_path / f"{count}.jsonl", *make_runs(count)) for count in (70, 10))
+    for given in ([many, "--json"], [few, "--json", "--draft", tiny_draft.name]):
+        assert cli("score", *given, "--engine", "ray")[:2] == cli("score", *given)[:2] != (2, "")
     for engine in ("ray", "local"):
-        cli("score", runs, "--html", tmp_path / engine, "--engine", engine)
+        cli("score", few, "--html", tmp_path / engine, "--engine", engine)
     assert (tmp_path / "ray").read_bytes() == (tmp_path / "local").read_bytes()
 
 
