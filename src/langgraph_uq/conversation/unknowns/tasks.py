@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from langgraph_uq.conversation.claims.words import mentions_of
 from langgraph_uq.conversation.dialogue.actions import Act, acts_in, listed
@@ -94,11 +95,13 @@ def tasks_in(said: Said, message: int, history: History) -> Iterator[Task]:
 def _by_own_words(said: Said, message: int, writers: Sequence[Writer]) -> Iterator[Task]:
     """Where the lexicon lacks a tool's verb, or the user names what the tool makes."""
     known = frozenset().union(*(writer.own_verbs | writer.makes for writer in writers))
-    for sentence in (each for each in said.sentences if known and not each.has("past")):
-        for clause in sentence.clauses:
-            for at in (at for at, word in enumerate(clause) if stem_of(word) in known):
-                if fitting := _called_for(clause, at, said, writers):
-                    yield replace(task_for(fitting, message), conditional=sentence.has("if"))
+    clauses = ((each, clause) for each in said.sentences if known and not each.has("past") for clause in each.clauses)
+    places = (
+        (each, clause, at) for each, clause in clauses for at, word in enumerate(clause) if stem_of(word) in known
+    )
+    for sentence, clause, at in islice(places, _MOST_ACTS):
+        if fitting := _called_for(clause, at, said, writers):
+            yield replace(task_for(fitting, message), conditional=sentence.has("if"))
 
 
 def _called_for(clause: Clause, at: int, said: Said, writers: Sequence[Writer]) -> list[Writer]:
@@ -109,16 +112,17 @@ def _called_for(clause: Clause, at: int, said: Said, writers: Sequence[Writer]) 
         is_made = has("replies", "makes", earlier.text) or has("replies", "wishes", f"{earlier.text} {before.text}")
         return [writer for writer in writers if is_made and stem in writer.makes | writer.own_verbs]
     own = [writer for writer in writers if stem in writer.own_verbs]
-    fits = [_shared(writer, said.terms, said.things) + _is_spelled_out(writer, said) for writer in own]
+    # "Turn off" spells out turn_off, and not turn_on.
+    spoken = set(name_words(said.text))
+    fits = [_shared(writer, said.terms, said.things) + _is_among(writer, spoken) for writer in own]
     opens = not before.text or before.is_a("and", "filler", "also")
     is_an_order = opens and (after.is_a("it") or _is_an_article(after))
     return [writer for writer, fit in zip(own, fits, strict=True) if fit == max(fits) and (fit or is_an_order)]
 
 
-def _is_spelled_out(writer: Writer, said: Said) -> bool:
-    """ "Turn off" is not turn_on."""
+def _is_among(writer: Writer, spoken: set[str]) -> bool:
     words = name_words(writer.tool.name)
-    return len(words) > 1 and set(words) <= set(name_words(said.text))
+    return len(words) > 1 and spoken.issuperset(words)
 
 
 def task_for(writers: Sequence[Writer], message: int) -> Task:
