@@ -5,8 +5,10 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from urllib.parse import urlencode
 
 from benchmarks.browser import find_chromium, launched
+from langgraph_uq.cli.demo.scenes import SCENES
 
 
 def main() -> None:
@@ -17,7 +19,7 @@ def main() -> None:
         subprocess.run(command, env=scripted, check=True, stdout=subprocess.DEVNULL)
         with launched(find_chromium()) as browser:
             page = browser.new_page(viewport={"width": 1280, "height": 900})
-            page.goto(f"{file.as_uri()}#run=With+the+gate")
+            page.goto(f"{file.as_uri()}#{urlencode({'run': f'{SCENES[-1].title}, with the gate'})}")
             page.wait_for_selector(".conversation")
             page.screenshot(path=Path(__file__).parents[1] / "docs" / "report.png")
 
