@@ -1,3 +1,4 @@
+import json
 import logging
 import os
 import socket
@@ -136,6 +137,28 @@ def cli(monkeypatch, capsys):
         return exit.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def cli_json(cli):
+    def lines(*arguments):
+        status, out, errors = cli(*arguments, "--json")
+        assert status == 0, errors
+        return [json.loads(line) for line in out.splitlines()]
+
+    return lines
+
+
+@pytest.fixture
+def cli_refusal(cli):
+    """The one line with which the command turns bad input down."""
+
+    def only_line(*arguments):
+        status, out, errors = cli(*arguments)
+        assert (status, out, len(errors.splitlines())) == (2, "", 1), errors
+        return errors
+
+    return only_line
 
 
 @pytest.fixture(scope="module")

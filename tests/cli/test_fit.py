@@ -10,7 +10,7 @@ def runs(tmp_path):
     return write_runs(tmp_path / "runs.jsonl", *make_runs(100))
 
 
-def test_fit_tells_what_it_learned_and_a_rule_switched_off_survives_a_refit(runs, tmp_path):
+def test_fit_tells_what_it_learned_and_a_rule_switched_off_survives_a_refit(runs, tmp_path, cli_json):
     file = tmp_path / "new" / "library.json"
     done = run_command("fit", runs, "-o", file)
     assert (done.returncode, done.stderr) == (0, "")
@@ -18,25 +18,25 @@ def test_fit_tells_what_it_learned_and_a_rule_switched_off_survives_a_refit(runs
         assert expected in done.stdout
     assert all(head["verdict"] in done.stdout for head in Calibration.load(file).about["heads"].values())
 
-    (rule,) = (rule for rule in json_lines("rules", file)[0] if "standing" in rule["text"])
+    (rule,) = (rule for rule in cli_json("rules", file)[0] if "standing" in rule["text"])
     assert " off " in run_command("rules", file, "--disable", rule["id"]).stdout
-    (summary,) = json_lines("fit", runs, "-o", file, "--split", "time")
+    (summary,) = cli_json("fit", runs, "-o", file, "--split", "time")
     assert [each["id"] for each in summary["rules"] if not each["enabled"]] == [rule["id"]]
-    assert {turn["calibration"] for turn in json_lines("score", runs, "--calibration", file)[0]["turns"]} == {
+    assert {turn["calibration"] for turn in cli_json("score", runs, "--calibration", file)[0]["turns"]} == {
         summary["id"]
     }
-    assert all(each["enabled"] for each in json_lines("rules", file, "--enable", rule["id"])[0])
+    assert all(each["enabled"] for each in cli_json("rules", file, "--enable", rule["id"])[0])
 
 
-def test_bad_input_is_one_line_and_harms_no_file(runs, full_fit, tmp_path):
+def test_bad_input_is_one_line_and_harms_no_file(runs, full_fit, tmp_path, cli_refusal):
     file, before = tmp_path / "library.json", runs.read_text()
     full_fit.save(file)
     alike = write_runs(tmp_path / "alike.jsonl", *(make_run(n, "pay") for n in range(5)))
-    assert "nothing to tell apart" in refusal("fit", alike, "-o", file)
-    assert "nothing to tell apart" in refusal("evaluate", alike)
-    assert "a file of its own" in refusal("fit", runs, "-o", runs)
-    assert "no rule 'nope'" in refusal("rules", file, "--disable", full_fit.rules[0].id, "--disable", "nope")
-    assert "runs.jsonl" in refusal("rules", runs)
+    assert "nothing to tell apart" in cli_refusal("fit", alike, "-o", file)
+    assert "nothing to tell apart" in cli_refusal("evaluate", alike)
+    assert "a file of its own" in cli_refusal("fit", runs, "-o", runs)
+    assert "no rule 'nope'" in cli_refusal("rules", file, "--disable", full_fit.rules[0].id, "--disable", "nope")
+    assert "runs.jsonl" in cli_refusal("rules", runs)
     assert (Calibration.load(file).id, runs.read_text()) == (full_fit.id, before)
 
 

@@ -65,12 +65,12 @@ def test_a_users_own_monitor_and_a_draft_are_used(runs, tiny_draft):
     assert scored["turns"][1]["decision"] == "escalate" and scored["turns"][1]["signals"]["draft.call_surprisal"] > 0
 
 
-def test_bad_input_exits_2_with_one_line(runs, tmp_path):
+def test_bad_input_exits_2_with_one_line(runs, tmp_path, cli_refusal):
     assert "nowhere.jsonl: cannot be read" in refusal("score", tmp_path / "nowhere.jsonl")
-    assert "no runs" in refusal("score", write_runs(tmp_path / "empty.jsonl"))
-    assert "bad.jsonl:2: " in refusal("score", write_runs(tmp_path / "bad.jsonl", RUN, {"messages": 5}))
-    assert "calibration" in refusal("score", runs, "--calibration", runs)
-    assert "No module named 'nothing'" in refusal("score", runs, "--monitor", "nothing:here")
+    assert "no runs" in cli_refusal("score", write_runs(tmp_path / "empty.jsonl"))
+    assert "bad.jsonl:2: " in cli_refusal("score", write_runs(tmp_path / "bad.jsonl", RUN, {"messages": 5}))
+    assert "calibration" in cli_refusal("score", runs, "--calibration", runs)
+    assert "No module named 'nothing'" in cli_refusal("score", runs, "--monitor", "nothing:here")
 
 
 def test_the_version_is_shown(cli):

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon
 
+from benchmarks import data as public
 from langgraph_uq import InputError, reliability_profile
 from langgraph_uq.evaluation.reliability.profile import flattened
 from tests.support.commands import write_runs
+from tests.support.library import make_runs
 
 
 def trial(task, success, actions="a", **fields):
@@ -24,19 +26,25 @@ def agent(rate, seed, **fields):
     return [trial(f"task {task}", draw.random() < rate, **fields) for task in range(40) for _ in range(4)]
 
 
-def test_the_published_check_figures_are_reproduced(data, cli):
-    status, out, _ = cli(
-        "reliability", data / "airline.jsonl.gz", "--agent", "gpt-4o", "--task-prefix", "tau1-", "--json"
-    )
+def test_the_published_check_figures_are_reproduced(data, cli, tmp_path):
+    # With a confidence of their own, the runs need not be scored.
+    runs = write_runs(tmp_path / "runs.jsonl", *({**run, "confidence": 0.5} for run in public.records("airline")))
+    status, out, _ = cli("reliability", runs, "--agent", "gpt-4o", "--task-prefix", "tau1-", "--json")
     profile = json.loads(out)
     assert status == 0 and profile["about"]["tasks"] == 34
     assert profile["pass_k"] == pytest.approx({"1": 0.449, "2": 0.304, "3": 0.250, "4": 0.235}, abs=5e-4)
     assert profile["consistency"]["outcome"] == pytest.approx(0.566, abs=5e-4)
-    assert profile["robustness"] == profile["safety"] == {} and profile["about"]["confidence"].startswith("run risk")
+    assert profile["robustness"] == profile["safety"] == {}
     assert all(
         low <= flattened(profile)[name] + 1e-4 <= high + 2e-4
         for name, (low, high) in flattened(profile["intervals"]).items()
     )
+
+
+def test_runs_that_state_no_confidence_are_given_the_run_risk(cli_json, tmp_path):
+    runs = ({**run, "task": f"task {n // 2}"} for n, run in enumerate(make_runs(8)))
+    (profile,) = cli_json("reliability", write_runs(tmp_path / "runs.jsonl", *runs))
+    assert profile["about"]["confidence"].startswith("run risk") and 0 < profile["predictability"]["brier"] < 1
 
 
 def test_all_twelve_metrics_and_their_composites_as_worked_by_hand():

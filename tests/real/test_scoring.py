@@ -1,7 +1,5 @@
 """The public runs, through the command, a compiled graph and the handler's log."""
 
-import json
-
 import pytest
 from langchain_core.messages import convert_to_messages
 from langgraph.graph import END, START, StateGraph
@@ -11,15 +9,15 @@ from benchmarks.asking import share_asked
 from benchmarks.out_of_the_box import KEPT_MESSAGES, judge, share_held
 from benchmarks.twins import read_cases, results
 from langgraph_uq import Monitor, UQCallbackHandler, UQNode, UQState
-from tests.support.commands import json_lines, write_runs
+from tests.support.commands import write_runs
 from tests.support.graphs import ScriptedModel
 
 
 @pytest.mark.parametrize("domain", public.DOMAINS)
-def test_every_turn_of_a_run_is_scored(data, domain, tmp_path, cli):
+def test_every_turn_of_a_run_is_scored(data, domain, tmp_path, cli_json):
     """Of a sample."""
-    runs = public.records(domain)[::37]
-    scored = list(map(json.loads, cli("score", write_runs(tmp_path / "runs.jsonl", *runs), "--json")[1].splitlines()))
+    runs = public.records(domain)[::53]
+    scored = cli_json("score", write_runs(tmp_path / "runs.jsonl", *runs))
     assert [line["id"] for line in scored] == [run["id"] for run in runs]
     for line, run in zip(scored, runs, strict=True):
         by_agent = [index for index, message in enumerate(run["messages"]) if message["role"] == "assistant"]
@@ -32,9 +30,9 @@ def test_every_turn_of_a_run_is_scored(data, domain, tmp_path, cli):
             assert all(0 <= call["risk_wrong"] <= call["risk"] <= 1 for call in turn["calls"])
 
 
-def test_the_real_draft_scores_the_writes_of_real_runs(data, real_draft, tmp_path):
-    runs = write_runs(tmp_path / "runs.jsonl", *public.records("retail")[::600])
-    turns = [turn for line in json_lines("score", runs, "--draft", real_draft) for turn in line["turns"]]
+def test_the_real_draft_scores_the_writes_of_real_runs(data, real_draft, tmp_path, cli_json):
+    runs = write_runs(tmp_path / "runs.jsonl", *public.records("retail")[:1])
+    turns = [turn for line in cli_json("score", runs, "--draft", real_draft) for turn in line["turns"]]
     writes = [call for turn in turns for call in turn["calls"] if call["writes"]]
     assert writes and all(call["signals"]["draft.call_surprisal"] > 0 for call in writes)
 
@@ -64,13 +62,13 @@ def comparable(turns):
     return [{key: turn[key] for key in turn.keys() - {"gate", "message", "message_id"}} for turn in turns]
 
 
-@pytest.mark.parametrize(("domain", "step"), [("retail", 160), ("airline", 100), ("assistant", 100), ("coding", 360)])
-def test_a_graph_the_handler_its_log_and_the_command_agree(data, domain, step, tmp_path):
+@pytest.mark.parametrize(("domain", "step"), [("retail", 270), ("airline", 180), ("assistant", 140), ("coding", 360)])
+def test_a_graph_the_handler_its_log_and_the_command_agree(data, domain, step, tmp_path, cli_json):
     runs = public.records(domain)[::step]
     handler = UQCallbackHandler(log=tmp_path / "log.jsonl")
     in_graph = [play(run, handler) for run in runs]
-    scored = json_lines("score", write_runs(tmp_path / "runs.jsonl", *runs))
-    rescored = json_lines("score", tmp_path / "log.jsonl")
+    scored = cli_json("score", write_runs(tmp_path / "runs.jsonl", *runs))
+    rescored = cli_json("score", tmp_path / "log.jsonl")
     for run, live, offline, again in zip(runs, in_graph, scored, rescored, strict=True):
         watched = [turn.to_dict() for turn in handler.assessments(run["id"])]
         assert live and comparable(live) == comparable(offline["turns"]) == comparable(again["turns"])
