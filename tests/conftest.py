@@ -1,4 +1,3 @@
-import json
 import logging
 import os
 import socket
@@ -16,6 +15,7 @@ from langgraph_uq.draft import DEFAULT_DRAFT
 from langgraph_uq.draft.export import export
 from langgraph_uq.errors import require_extra
 from langgraph_uq.traces import read_runs
+from tests.support.commands import lines_in, refusal_in
 from tests.support.library import make_runs
 from tests.support.postgres import find_postgres, new_checkpointer, started_postgres
 from tests.support.shop import TOOLS
@@ -141,24 +141,12 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture
 def cli_json(cli):
-    def lines(*arguments):
-        status, out, errors = cli(*arguments, "--json")
-        assert status == 0, errors
-        return [json.loads(line) for line in out.splitlines()]
-
-    return lines
+    return lambda *arguments: lines_in(*cli(*arguments, "--json"))
 
 
 @pytest.fixture
 def cli_refusal(cli):
-    """The one line with which the command turns bad input down."""
-
-    def only_line(*arguments):
-        status, out, errors = cli(*arguments)
-        assert (status, out, len(errors.splitlines())) == (2, "", 1), errors
-        return errors
-
-    return only_line
+    return lambda *arguments: refusal_in(*cli(*arguments))
 
 
 @pytest.fixture(scope="module")

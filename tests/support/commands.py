@@ -20,15 +20,23 @@ def run_command(*arguments, stdin="", cwd=None, **environment):
 
 def json_lines(*arguments, **options):
     done = run_command(*arguments, "--json", **options)
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    return lines_in(done.returncode, done.stdout, done.stderr)
 
 
 def refusal(*arguments, **options):
-    """The one line with which the command turns bad input down."""
     done = run_command(*arguments, **options)
-    assert (done.returncode, done.stdout) == (2, ""), done.stderr
-    (line,) = done.stderr.splitlines()
+    return refusal_in(done.returncode, done.stdout, done.stderr)
+
+
+def lines_in(status, out, errors):
+    assert status == 0, errors
+    return [json.loads(line) for line in out.splitlines()]
+
+
+def refusal_in(status, out, errors):
+    """The one line with which the command turns bad input down."""
+    assert (status, out) == (2, ""), errors
+    (line,) = errors.splitlines()
     return line
 
 

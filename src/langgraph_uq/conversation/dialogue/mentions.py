@@ -33,6 +33,11 @@ def terms_in(raw: str) -> set[str]:
     return pairs | words | identifiers_in(folded)
 
 
+def stem_of(word: Word) -> str:
+    """Cut as `terms_in` cuts it."""
+    return word.text[:_STEM]
+
+
 def identifiers_in(folded: str) -> set[str]:
     """A phone number is also given by its last nine digits, however it is spaced."""
     if not _DIGIT_OR_AT.search(folded):

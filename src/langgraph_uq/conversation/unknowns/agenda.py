@@ -7,12 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from langgraph_uq.assessment import Finding, ItemKind
 from langgraph_uq.conversation.claims.attempts import passes_to_a_person
-from langgraph_uq.conversation.dialogue.mentions import identifiers_in
 from langgraph_uq.conversation.follow_up import is_lookup
 from langgraph_uq.conversation.history import History, Observation, PastCall
 from langgraph_uq.conversation.operations import only_looks
 from langgraph_uq.conversation.outcomes import write_outcome
-from langgraph_uq.conversation.text import fold
 from langgraph_uq.conversation.turn import ProposedCall, Turn
 from langgraph_uq.conversation.unknowns.choice import Choice, choice_in
 from langgraph_uq.conversation.unknowns.guesses import doubted_in, guesses_in
@@ -20,6 +18,7 @@ from langgraph_uq.conversation.unknowns.lookups import bears_on, what_check_show
 from langgraph_uq.conversation.unknowns.plan import Plan
 from langgraph_uq.conversation.unknowns.programs import programs_of
 from langgraph_uq.conversation.unknowns.talk import Asking, Said, asking_in, asks_to_try, refusals_in, said_in
+from langgraph_uq.conversation.unknowns.tasks import identifiers_passed
 from langgraph_uq.conversation.unknowns.unknown import COUNTED, Key, Unknown, Unknowns, about
 from langgraph_uq.messages import marks
 
@@ -32,7 +31,6 @@ CLAIMS = {
 """The findings about what the agent says, each with its size."""
 MOST_OPEN = 24
 _MOST_CALLS = 16
-_LONGEST_CALL = 4000
 _YES_OR_NO = math.log(2)
 _REQUEST, _CHOICE, _UNSOLVED = ("request", "request", ""), ("question", "choice", ""), ("error", "request", "user")
 # Whatever tells the agent more of the request makes up for these.
@@ -97,7 +95,8 @@ class Agenda:
 
     def _hand_over(self) -> None:
         asked = {key for key, each in self.open.items() if each.kind in ("question", "proposal")}
-        self._close(lambda each: each.kind in ("question", "proposal"))
+        for key in asked:
+            self._settle(key, answered=False)
         self.dropped |= asked | self.plan.end()
 
     def _hear(self, seen: Observation, history: History, place: int) -> None:
@@ -174,7 +173,7 @@ class Agenda:
             self.lost[self._open("outcome", name, place, COUNTED, _YES_OR_NO)] = write
         elif outcome == "failed":
             key = self._open("error", name, place, "failed_write", part=programs_of(write)[-1])
-            self.failed_on[key] = frozenset() if key[2] else _identifiers(write)
+            self.failed_on[key] = frozenset() if key[2] else identifiers_passed(write)
         else:
             self._done(write, history)
 
@@ -183,16 +182,21 @@ class Agenda:
         self._close(lambda each: each.kind in ("request", "proposal", "question") or each.size == "claimed_action")
         self._close(lambda each: (each.about == name and each.kind != "error") or each.about.startswith(f"{name}."))
         self._recover(write, answered=False)
-        # The agent had picked the wrong tool for these records, and has found the right one.
-        for key in [key for key, passed in self.failed_on.items() if passed and passed <= _identifiers(write)]:
-            if key in self.open:
-                self._settle(key, answered=False)
+        self._recover_by_another_tool(write)
         self.plan.wrote(write, history)
 
     def _recover(self, worked: PastCall, *, answered: bool) -> None:
         failures = {key[2]: key for key in self.open if key[:2] == ("error", about(worked.call.name))}
         for program in failures.keys() & {"", *(programs_of(worked) if any(failures) else ())}:
             self._settle(failures[program], answered=answered)
+
+    def _recover_by_another_tool(self, write: PastCall) -> None:
+        """The agent had picked the wrong tool for these records, and has found the right one."""
+        failures = {key: records for key, records in self.failed_on.items() if records and key in self.open}
+        passed = identifiers_passed(write) if failures else frozenset()
+        for key, records in failures.items():
+            if records <= passed:
+                self._settle(key, answered=False)
 
     def _act(self, turn: Turn, findings: Mapping[str | None, Sequence[Finding]]) -> None:
         place = turn.history.places[-1] + 1 if turn.history.places else 0
@@ -276,10 +280,6 @@ class Agenda:
 
 def _reads(call: ProposedCall) -> bool:
     return not call.writes or only_looks(call.tool)
-
-
-def _identifiers(write: PastCall) -> frozenset[str]:
-    return frozenset(identifiers_in(fold(write.call.canonical[:_LONGEST_CALL])))
 
 
 def _claimed(finding: Finding, text: str) -> str:

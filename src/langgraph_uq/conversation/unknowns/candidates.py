@@ -205,6 +205,9 @@ def _described(said: Said, left: list[str], candidates: Candidates, ignored: fro
     if all(terms == common for terms in shared.values()):
         return left
     # "Not received" does not rule out not_received.
-    against = {key: frozenset() if has("negation", "denies", plain(spaced(key))) else said.ruled_out for key in left}
-    hits = {key: len(terms - against[key]) - len(terms & against[key]) for key, terms in shared.items()}
+    denials = {key for key in left if said.ruled_out and has("negation", "denies", plain(spaced(key)))}
+    hits = {
+        key: len(terms) if key in denials else len(terms - said.ruled_out) - len(terms & said.ruled_out)
+        for key, terms in shared.items()
+    }
     return [key for key in left if hits[key] == max(hits.values())]

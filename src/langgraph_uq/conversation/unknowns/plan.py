@@ -119,12 +119,12 @@ class Plan:
 
     def refuse(self, refusals: Sequence[Sentence]) -> set[Key]:
         """The tasks that they name, or else the only one. Returns what is no longer needed."""
-        before = {key for key, _ in self.unknowns()}
+        before = self._open_keys()
         standing = [number for number, task in self.tasks.items() if task.stated and not task.refused]
         named = [number for number, task in self.tasks.items() if any(map(task.is_named_in, refusals))]
-        for number in named or standing[: len(standing) == 1]:
+        for number in named or (standing if len(standing) == 1 else ()):
             self.tasks[number] = replace(self.tasks[number], refused=True)
-        return before.difference(key for key, _ in self.unknowns())
+        return before - self._open_keys()
 
     def leave(self) -> None:
         self.tasks = {number: replace(task, left=not task.conditional) for number, task in self.tasks.items()}
@@ -137,13 +137,13 @@ class Plan:
 
     def withdraw(self, said: Said, *, declines: bool) -> set[Key]:
         """The tasks that the user forbids, or the only one where they take it back. Returns what is dropped."""
-        before = {key for key, _ in self.unknowns()}
+        before = self._open_keys()
         if len(self.tasks) == 1 and (declines or said.withdraws):
             self.tasks = {}
         elif self.tasks and said.withdraws:
             bans = [act for act in acts_in(said.text) if act.forbidden]
             self.tasks = {n: task for n, task in self.tasks.items() if not any(a.is_like(task.verbs) for a in bans)}
-        return before.difference(key for key, _ in self.unknowns())
+        return before - self._open_keys()
 
     def open_needs(self) -> list[Need]:
         return [need for task in self.tasks.values() for need in task.open_needs]
@@ -153,6 +153,9 @@ class Plan:
         if not lacking.candidates and lacking.can_be_listed:
             offered = replace(lacking, candidates=candidates, is_counted=False)
             self._update(lambda need: offered if need is lacking else need, history, place)
+
+    def _open_keys(self) -> set[Key]:
+        return {key for key, _ in self.unknowns()}
 
     def _update(self, change: Callable[[Need], Need], history: History, place: int) -> None:
         for number, task in self.tasks.items():

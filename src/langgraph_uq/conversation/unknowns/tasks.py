@@ -8,16 +8,17 @@ from itertools import islice
 from langgraph_uq.conversation.claims.words import mentions_of
 from langgraph_uq.conversation.dialogue.actions import Act, acts_in, listed
 from langgraph_uq.conversation.dialogue.cues import Clause, Sentence, Word
-from langgraph_uq.conversation.dialogue.mentions import identifiers_in, shape_of, terms_in
+from langgraph_uq.conversation.dialogue.mentions import identifiers_in, shape_of, stem_of, terms_in
 from langgraph_uq.conversation.history import History, PastCall
 from langgraph_uq.conversation.lexicon import plain
 from langgraph_uq.conversation.lexicon.spotting import has
 from langgraph_uq.conversation.text import fold, name_words
 from langgraph_uq.conversation.unknowns.needs import Need
 from langgraph_uq.conversation.unknowns.talk import Said, said_in
-from langgraph_uq.conversation.unknowns.writers import Writer, stem_of, writers_in
+from langgraph_uq.conversation.unknowns.writers import Writer, writers_in
 
 _MOST_ACTS = 12
+_LONGEST_CALL = 4000
 # The subject 'Change of venue' asks for no change.
 _TITLE = re.compile(r"(?<=\s)['‘][^\s'‘’]{1,40} [^\n]{1,300}?['’](?!\w)")
 # These ask for words as often as for an action.
@@ -71,10 +72,14 @@ class Task:
 
     def after(self, write: PastCall) -> "Task | None":
         """What is left of it: "cancel A-1001 and B-2002" takes two writes."""
-        passed = identifiers_in(fold(write.call.canonical[:4000]))
+        passed = identifiers_passed(write)
         shapes = set(map(shape_of, passed & self.targets))
         rest = frozenset(each for each in self.targets - passed if shape_of(each) in shapes - {"@"})
         return replace(self, targets=rest, needs=()) if rest else None
+
+
+def identifiers_passed(write: PastCall) -> frozenset[str]:
+    return frozenset(identifiers_in(fold(write.call.canonical[:_LONGEST_CALL])))
 
 
 def tasks_in(said: Said, message: int, history: History) -> Iterator[Task]:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from langgraph_uq.conversation import fields
 from langgraph_uq.conversation.dialogue.actions import listed, things_in
 from langgraph_uq.conversation.dialogue.cues import Word, words_in
-from langgraph_uq.conversation.dialogue.mentions import terms_in
+from langgraph_uq.conversation.dialogue.mentions import stem_of, terms_in
 from langgraph_uq.conversation.dialogue.verbs import verbs_of
 from langgraph_uq.conversation.effects import Effect
 from langgraph_uq.conversation.history import History
@@ -19,7 +19,6 @@ from langgraph_uq.conversation.unknowns.needs import Need, needs_of
 from langgraph_uq.conversation.vouching import hands_off
 
 _MOST_TOOLS = 200
-_STEM = 5
 
 
 @dataclass(frozen=True)
@@ -63,10 +62,6 @@ class Writer:
     @property
     def _namings(self) -> tuple[str, str]:
         return spaced(self.tool.name.rpartition(".")[2]), " ".join(self.tool.description[:60].split()[:4])
-
-
-def stem_of(word: Word) -> str:
-    return word.text[:_STEM]
 
 
 def _may_be_a_verb(word: Word) -> bool:
